@@ -1,0 +1,73 @@
+/* What passes between mcsweep and a compiled Stan program, whether it was translated to lane C or
+ * to CmdStan's C++. Positions are Stan's unconstrained coordinates. Data and values have their last
+ * index fastest. "Numbers" are mc_real, or double if the program is pointwise. */
+#pragma once
+
+#include <mcsweep/abi.h>
+
+/* Raise this with any change to the structs below. */
+#define MC_STAN_ABI_VERSION 1
+
+enum mc_stan_block { MC_STAN_PARAMETER, MC_STAN_TRANSFORMED, MC_STAN_GENERATED };
+
+/* A complex variable has a last axis of 2. Member k of a tuple t is the variable "t.k", with the
+ * axes of the arrays that hold the tuple first. Data items are named likewise. */
+struct mc_stan_variable {
+    const char *name;
+    enum mc_stan_block block;
+    int axes, shape[8];
+};
+
+struct mc_stan_setup {
+    /* `read`, `allocate` and `refuse` serve, as do the macros of setup.h that use them. */
+    struct mc_setup *data;
+    /* Reads an item without leaving the setup: after NULL, return at once. */
+    const double *(*try_read)(struct mc_stan_setup *s, struct mc_item *item);
+    /* In the order of the program, empty ones too. */
+    void (*declare)(struct mc_stan_setup *s, struct mc_stan_variable variable);
+    void (*print)(const char *text);
+    struct mc_rng rng; /* for transformed data: numbers, of which lane 0 is drawn */
+    /* The program sets these. */
+    size_t dim;
+    size_t workspace; /* in numbers */
+};
+
+/* Why a call gave no result in some lanes. */
+enum mc_stan_fault {
+    MC_STAN_REJECTED, /* `reject` or a failed check: the density is zero */
+    MC_STAN_UNKNOWN,  /* a check met NaN, or a solver failed: the density is unknown */
+    MC_STAN_FATAL     /* `fatal_error`, an index out of range, sizes that differ: the run ends */
+};
+
+struct mc_stan_call {
+    const void *instance; /* what the setup returned */
+    void *workspace;      /* private to the thread */
+    unsigned lanes;       /* a bit for each lane that is wanted; the others may hold anything */
+    /* Takes these lanes out of `lanes`, and discards their results. So each lane keeps its first
+     * fault. The message is about the lowest of them that was still wanted. */
+    void (*fault)(struct mc_stan_call *call, enum mc_stan_fault kind, unsigned lanes,
+                  const char *format, ...) __attribute__((format(printf, 4, 5)));
+};
+
+struct mc_stan_program {
+    unsigned abi_version;
+    bool pointwise;
+    /* Reads and checks the data, and runs transformed data. */
+    void *(*setup)(struct mc_stan_setup *s);
+    /* Optional: frees what the setup did not get from `allocate`. */
+    void (*release)(void *instance);
+    /* Numbers: position[dim] to lp, with the Jacobian, and gradient[dim]. If `gradient` is NULL,
+     * lp must be the same. */
+    void (*density)(struct mc_stan_call *call, const void *position, void *lp, void *gradient);
+    /* Numbers: position[dim] to the values of the parameters, then the transformed parameters.
+     * After a fault in the latter, the former must still have been written. */
+    void (*constrain)(struct mc_stan_call *call, const void *position, void *values);
+    /* Numbers: `values` holds what `constrain` gave, and the generated quantities go after it. */
+    void (*generate)(struct mc_stan_call *call, const void *position, struct mc_rng rng,
+                     void *values);
+    /* Numbers: the values of the parameters to position[dim]. */
+    void (*unconstrain)(struct mc_stan_call *call, const void *values, void *position);
+};
+
+/* A library exports `const struct mc_stan_program MC_VARIANT(mc_stan)` for each SIMD variant, or
+ * for any one of them if it is pointwise. */
