@@ -5,6 +5,7 @@ sources += files(
   'hash.c',
   'spelling.c',
   'io.c',
+  'ordering.c',
   'path.c',
   'replace.c',
   'stop.c',

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/reading.h"
 #include "parallel/ranks.h"
+#include "reduce/stored.h"
 #include "report/draws_csv.h"
 #include "store/extract.h"
 #include "store/paths.h"

@@ -1,10 +1,10 @@
 #include "cli/reading.h"
 
 #include "parallel/ranks.h"
-#include "reduce/advice.h"
 #include "report/printable.h"
 #include "report/views.h"
 #include "store/paths.h"
+#include "verdict/advice.h"
 
 #include <string.h>
 

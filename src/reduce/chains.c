@@ -1,8 +1,8 @@
 /* The facts about each chain: from the totals that a run keeps, or else from what is recorded with
  * each draw, which is all that other tools' files have. */
+#include "base/ordering.h"
 #include "base/size.h"
 #include "parallel/ranks.h"
-#include "reduce/order.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
 

@@ -92,7 +92,7 @@ static int read_piece(void *context, size_t first_chain, size_t chains, size_t f
     return MC_OK;
 }
 
-/* A witness needs its sketch alone. */
+/* For a step size that is only compared with others. */
 static int skim(struct column *column, struct mc_error *err)
 {
     enum { PIECE = 1 << 15 };
@@ -198,8 +198,8 @@ static int reduce_block(void *context, size_t index, size_t worker, struct mc_er
     const struct block *block = &plan->blocks[index];
     struct column column = {plan, &plan->workers[worker], block->point, 0};
     const struct mc_point_shape *shape = block->point->shape;
-    bool witness = block->point->witness_only;
-    double *values = block->columns.count > 1 && !witness ? column.worker->values : NULL;
+    bool sketch_only = block->point->sketch_only;
+    double *values = block->columns.count > 1 && !sketch_only ? column.worker->values : NULL;
     struct mc_block_request all = {
         MC_POSTERIOR, block->columns, {0, shape->chains}, {0, shape->draws}};
     if (values)
@@ -207,7 +207,7 @@ static int reduce_block(void *context, size_t index, size_t worker, struct mc_er
     for (size_t i = 0; i < block->columns.count; i++) {
         column.index = block->columns.first + i;
         const double *own = values ? values + i * shape->chains * shape->draws : NULL;
-        MC_TRY(witness ? skim(&column, err) : summarise(&column, own, block->deviations, err));
+        MC_TRY(sketch_only ? skim(&column, err) : summarise(&column, own, block->deviations, err));
         mc_mark_settled(shape, column.worker->probes,
                         block->point->sketch.settled + column.index * shape->sketch_chains);
     }
@@ -276,7 +276,7 @@ static struct budget make_budget(const struct mc_pass *pass, const struct block 
     size_t columns = 0, alone = 0, together = 0, threads = resources->threads;
     for (size_t s = 0; s < share_count; s++) {
         const struct mc_point_shape *shape = shares[s].point->shape;
-        columns += shares[s].point->witness_only ? 0 : shares[s].columns.count;
+        columns += shares[s].point->sketch_only ? 0 : shares[s].columns.count;
         budget.chains = mc_larger(budget.chains, shape->chains);
         budget.column_values = mc_larger(budget.column_values, shape->chains * shape->draws);
         alone = mc_larger(alone, mc_workspace_bytes(shape->chains, shape->draws, 1));

@@ -66,7 +66,7 @@ bool mc_narrow_point(struct mc_arena *arena, const struct mc_result *stored,
     narrow_sketch(&narrow, &point->sketch, columns);
     narrow.temperature = point->temperature;
     narrow.swap_rate = point->swap_rate;
-    narrow.witness_only = point->witness_only;
+    narrow.sketch_only = point->sketch_only;
     narrow.step = point->step;
     narrow.covariance = point->covariance ? MC_NEW(arena, double, count *count) : NULL;
     for (size_t i = 0; narrow.covariance && i < count; i++)

@@ -2,7 +2,8 @@
  * and no value depends on who computed it. */
 #pragma once
 
-#include "reduce/reduce.h"
+#include "reduce/request.h"
+#include "verdict/result.h"
 
 struct mc_pass {
     const struct mc_request *request;

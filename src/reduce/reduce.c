@@ -1,14 +1,14 @@
 #include "reduce/reduce.h"
 
+#include "base/ordering.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "parallel/ranks.h"
-#include "reduce/order.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
 #include "reduce/stored.h"
-#include "reduce/verdict.h"
 #include "store/paths.h"
+#include "verdict/criteria.h"
 
 #include <math.h>
 #include <string.h>
@@ -87,8 +87,7 @@ static int make_records(struct mc_arena *arena, struct mc_pass *pass, struct mc_
         const struct mc_step *step = pass->points[p].step;
         pass->points[p] = mc_point_in(records + used, &shapes[p]);
         pass->points[p].step = step;
-        pass->points[p].witness_only =
-            !mc_step_is_chosen(pass->request->step_size, step->step_size);
+        pass->points[p].sketch_only = !mc_step_is_chosen(pass->request->step_size, step->step_size);
     }
     int64_t *deviations = MC_NEW(&scratch, int64_t, chains);
     int status = mc_pass_over_chains(pass, err);
@@ -197,7 +196,7 @@ static int adopt_stored(struct mc_arena *arena, const struct mc_run *run, const 
         unpooled += chosen && is_overshadowed(result, &point);
         if (point.step && !(current && suffices))
             continue;
-        point.witness_only = !current;
+        point.sketch_only = !current;
         left_out += chosen && !current;
         if (mc_narrow_point(arena, &stored, result, &point))
             stored.points[usable++] = point;
@@ -280,7 +279,7 @@ static struct mc_point *find_chosen(const struct mc_result *result,
                                     const struct mc_request *request)
 {
     for (struct mc_point *p = result->points; p < result->points + result->point_count; p++)
-        if (!p->witness_only && mc_step_is_chosen(request->step_size, p->shape->step_size))
+        if (!p->sketch_only && mc_step_is_chosen(request->step_size, p->shape->step_size))
             return p;
     return NULL;
 }

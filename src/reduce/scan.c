@@ -1,7 +1,7 @@
 #include "reduce/scan.h"
 
+#include "base/ordering.h"
 #include "base/size.h"
-#include "reduce/order.h"
 #include "reduce/passes.h"
 
 /* Reading through this many unwanted columns costs about as much as reading the rows again. */

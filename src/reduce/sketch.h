@@ -1,7 +1,7 @@
 /* Choosing and gathering the draws of a sketch. */
 #pragma once
 
-#include "reduce/point.h"
+#include "verdict/point.h"
 
 /* Sets sketch_chains and sketch_draws from the rest of the shape. */
 void mc_size_sketch(struct mc_point_shape *shape);

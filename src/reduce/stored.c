@@ -3,8 +3,8 @@
 #include "base/size.h"
 #include "reduce/sketch.h"
 #include "reduce/tables.h"
-#include "reduce/verdict.h"
 #include "store/tables.h"
+#include "verdict/criteria.h"
 
 #include <math.h>
 #include <string.h>

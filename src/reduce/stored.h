@@ -1,7 +1,21 @@
 /* Records as a file keeps them. */
 #pragma once
 
-#include "reduce/reduce.h"
+#include "verdict/result.h"
+
+/* Columns up to which a covariance that nobody asked for is computed. */
+enum { MC_SHOWN_COVARIANCE = 32, MC_KEPT_COVARIANCE = 256 };
+
+/* Writes /summary, /curve and /records. Call from one rank. */
+int mc_result_store(const char *path, const struct mc_result *result, struct mc_error *err);
+
+/* At most about this much is added to the file by mc_result_store, and held in memory. */
+size_t mc_result_bytes(size_t steps, size_t chains, size_t draws, size_t columns,
+                       bool covariances_kept);
+
+/* Reads /records alone, and judges. A file without usable records gives a point_count of 0. */
+int mc_result_load(struct mc_arena *arena, const char *path, const struct mc_exact *exact,
+                   struct mc_result *result, struct mc_error *err);
 
 /* As mc_result_load, but without judging. */
 int mc_read_records(struct mc_arena *arena, const char *path, struct mc_result *result,

@@ -1,7 +1,7 @@
 #include "reduce/tables.h"
 
+#include "base/ordering.h"
 #include "base/size.h"
-#include "reduce/order.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,16 +28,6 @@ void mc_add_scaled(struct mc_row *row, const char *column, double number, double
 double mc_exact_value(const double *values, size_t index)
 {
     return values ? values[index] : NAN;
-}
-
-const char *mc_variable_note(struct mc_arena *arena, const struct mc_summary *variable)
-{
-    const char *note = "";
-    for (unsigned reason = 1; reason <= MC_REASON_LAST; reason <<= 1)
-        if (variable->reasons & reason)
-            note = *note ? mc_sprintf(arena, "%s; %s", note, mc_reason_text(reason))
-                         : mc_reason_text(reason);
-    return note;
 }
 
 const char *mc_quantile_name(struct mc_arena *arena, double probability)

@@ -1,7 +1,7 @@
 /* The result tables, row by row, for every format and for the file. */
 #pragma once
 
-#include "reduce/reduce.h"
+#include "verdict/result.h"
 
 enum mc_table_kind { MC_TABLE_CURVE, MC_TABLE_VARIABLES, MC_TABLE_CHAINS, MC_TABLE_COVARIANCE };
 
@@ -46,8 +46,6 @@ void mc_table_rows(const struct mc_results *results, enum mc_table_kind table,
 /* NaN if `values`, an array of the model's exact answers, is NULL. */
 double mc_exact_value(const double *values, size_t index);
 
-/* Why some of a variable's statistics are undefined or capped; "" if none is. */
-const char *mc_variable_note(struct mc_arena *arena, const struct mc_summary *variable);
 /* "q2.5" for 0.025. */
 const char *mc_quantile_name(struct mc_arena *arena, double probability);
 /* The spread against which a variable's mean and quantiles are read; a heavy tail does not swell

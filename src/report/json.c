@@ -1,7 +1,7 @@
-#include "reduce/advice.h"
 #include "report/numbers.h"
 #include "report/printable.h"
 #include "report/views.h"
+#include "verdict/advice.h"
 
 #include <jansson.h>
 

@@ -1,12 +1,13 @@
 /* A result on one screen or two, however many step sizes and variables it has. */
+#include "base/ordering.h"
 #include "base/size.h"
-#include "reduce/advice.h"
-#include "reduce/order.h"
-#include "reduce/verdict.h"
+#include "reduce/stored.h"
 #include "report/aligned.h"
 #include "report/numbers.h"
 #include "report/printable.h"
 #include "report/views.h"
+#include "verdict/advice.h"
+#include "verdict/criteria.h"
 
 #include <inttypes.h>
 #include <math.h>

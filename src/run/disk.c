@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "parallel/ranks.h"
 #include "reduce/reduce.h"
+#include "reduce/stored.h"
 #include "store/space.h"
 
 enum { DEFAULT_WAVE_BYTES = 1 << 30, BATCHES_FOR_EACH_THREAD = 2 };

@@ -3,6 +3,7 @@
 #include "base/replace.h"
 #include "base/size.h"
 #include "parallel/ranks.h"
+#include "reduce/stored.h"
 #include "run/fill.h"
 #include "run/nan_report.h"
 #include "run/session.h"

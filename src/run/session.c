@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/replace.h"
 #include "parallel/ranks.h"
+#include "reduce/stored.h"
 #include "run/fill.h"
 #include "run/identity.h"
 #include "run/nan_report.h"

@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "reduce/reduce.h"
+#include "reduce/stored.h"
 #include "run/checkpoint.h"
 #include "run/earlier.h"
 #include "store/extract.h"

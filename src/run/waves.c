@@ -6,6 +6,7 @@
 #include "base/replace.h"
 #include "base/size.h"
 #include "parallel/ranks.h"
+#include "reduce/stored.h"
 #include "run/fill.h"
 #include "store/tables.h"
 

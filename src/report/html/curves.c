@@ -1,11 +1,11 @@
 #include "report/html/curves.h"
 
 #include "base/size.h"
-#include "reduce/advice.h"
-#include "reduce/verdict.h"
 #include "report/html/clutter.h"
 #include "report/html/labels.h"
 #include "report/html/plot.h"
+#include "verdict/advice.h"
+#include "verdict/criteria.h"
 
 #include <string.h>
 
@@ -80,9 +80,9 @@ static struct mc_spot spot_of(const struct chart *chart, const struct mc_point *
     return mc_spot_of(&chart->plot, value_of(point, chart->across), value_of(point, chart->up));
 }
 
-static struct mc_extent extent_of(const struct chart *chart, enum quantity quantity)
+static struct mc_limits extent_of(const struct chart *chart, enum quantity quantity)
 {
-    struct mc_extent extent = MC_NO_EXTENT;
+    struct mc_limits extent = MC_NO_LIMITS;
     for (const struct series *s = chart->series; s < chart->series + chart->count; s++)
         for (size_t i = 0; i < s->count; i++)
             mc_extend(&extent, value_of(s->points[i], quantity));
@@ -301,7 +301,7 @@ static void add_key(struct chart *chart)
 static struct mc_scale efficiency_scale(const struct chart *chart)
 {
     const char *label = "ESS per evaluation";
-    struct mc_extent peaks = MC_NO_EXTENT, all = extent_of(chart, EFFICIENCY);
+    struct mc_limits peaks = MC_NO_LIMITS, all = extent_of(chart, EFFICIENCY);
     for (const struct series *s = chart->series; s < chart->series + chart->count; s++) {
         mc_extend(&peaks, s->result->best->totals.ess_per_eval);
         for (size_t i = 0; i < s->count; i++) {
@@ -357,7 +357,7 @@ static double bound_of(const struct chart *chart)
 {
     if (chart->up != ESS)
         return chart->up == RHAT ? MC_RHAT_LIMIT : NAN;
-    struct mc_extent needed = MC_NO_EXTENT;
+    struct mc_limits needed = MC_NO_LIMITS;
     for (const struct series *s = chart->series; s < chart->series + chart->count; s++)
         for (size_t i = 0; i < s->count; i++)
             mc_extend(&needed, s->points[i]->totals.ess_needed);
@@ -366,13 +366,13 @@ static double bound_of(const struct chart *chart)
 
 static struct mc_scale side_scale(const struct chart *chart)
 {
-    struct mc_extent extent = extent_of(chart, chart->up);
+    struct mc_limits extent = extent_of(chart, chart->up);
     mc_extend(&extent, bound_of(chart));
     if (chart->up == ESS)
         return mc_scale_over("least ESS", MC_LOG, extent, 0.1);
     if (chart->up == ACCEPTANCE)
         return (struct mc_scale){"acceptance", MC_LINEAR, {0, 1}};
-    extent = (struct mc_extent){fmin(fmax(extent.low, 1.0001), 1.001), fmax(extent.high, 1.1)};
+    extent = (struct mc_limits){fmin(fmax(extent.low, 1.0001), 1.001), fmax(extent.high, 1.1)};
     bool nested = chart->series->result->best->totals.nested;
     return mc_scale_over(nested ? "nested R-hat" : "largest R-hat", MC_LOG_ABOVE_ONE, extent, 0.08);
 }
@@ -380,7 +380,7 @@ static struct mc_scale side_scale(const struct chart *chart)
 static void draw_side(struct chart *chart, enum quantity quantity, struct mc_sheet sheet)
 {
     struct mc_plot *plot = &chart->plot;
-    struct mc_extent steps = extent_of(chart, STEP_SIZE);
+    struct mc_limits steps = extent_of(chart, STEP_SIZE);
     chart->across = STEP_SIZE;
     chart->up = quantity;
     *plot = (struct mc_plot){

@@ -162,7 +162,7 @@ static int rank_pool(struct mc_workspace *workspace, const struct thinned *ranke
                         &summary, err));
     rank_chains(ranked, quantiles + 1, variable);
     double reach = summary.q95 > summary.q5 ? summary.q95 - summary.q5 : INFINITY;
-    variable->bulk = (struct mc_extent){fmax(quantiles[0], summary.q5 - reach),
+    variable->bulk = (struct mc_limits){fmax(quantiles[0], summary.q5 - reach),
                                         fmin(quantiles[MC_RANK_BINS], summary.q95 + reach)};
     return MC_OK;
 }
@@ -200,7 +200,7 @@ static void start_trace(struct mc_thinned_trace *trace, size_t end, size_t count
     trace->places = (struct mc_range){end - count, count};
     for (size_t chain = 0; chain < MC_MOST_TRACED; chain++)
         for (size_t b = 0; b < MC_TRACE_BUCKETS; b++)
-            trace->buckets[chain][b].extent = MC_NO_EXTENT;
+            trace->buckets[chain][b].extent = MC_NO_LIMITS;
 }
 
 static void make_room(struct mc_arena *arena, struct mc_arena *scratch, const struct pass *pass,
@@ -209,7 +209,7 @@ static void make_room(struct mc_arena *arena, struct mc_arena *scratch, const st
     const struct mc_step *step = pass->step;
     struct mc_variable_digest *variable = &pass->digest->variables[index];
     variable->pool = MC_NEW(arena, double, pass->digest->pooled);
-    variable->bulk = MC_NO_EXTENT;
+    variable->bulk = MC_NO_LIMITS;
     size_t length = step->warmup_draws + step->draws;
     start_trace(&variable->whole, length, length);
     start_trace(&variable->close_up, length, mc_smaller(CLOSE_UP_LAGS * lag_step, step->draws));

@@ -8,7 +8,7 @@ enum { MC_TRACE_BUCKETS = 260, MC_RANK_BINS = 20 };
 
 /* Consecutive draws, of which a trace keeps the two extremes. */
 struct mc_bucket {
-    struct mc_extent extent; /* of the finite ones */
+    struct mc_limits extent; /* of the finite ones */
     size_t low_at, high_at;  /* places, which count any saved warm-up and then the draws */
 };
 
@@ -21,7 +21,7 @@ struct mc_variable_digest {
     struct mc_thinned_trace whole, close_up;
     size_t finite;
     double *pool;                               /* [finite]: those of the pooled draws that are */
-    struct mc_extent bulk;                      /* all of the pool but its far tails */
+    struct mc_limits bulk;                      /* all of the pool but its far tails */
     double ranks[MC_MOST_TRACED][MC_RANK_BINS]; /* the share of the chain's draws in each bin */
     double even_ranks[MC_RANK_BINS];            /* the same for the pool: flat, but for ties */
     double autocorrelation[MC_LAG_BARS];

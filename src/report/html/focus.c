@@ -1,11 +1,11 @@
 #include "report/html/focus.h"
 
+#include "base/ordering.h"
 #include "base/size.h"
-#include "reduce/order.h"
 #include "reduce/tables.h"
-#include "reduce/verdict.h"
 #include "report/html/labels.h"
 #include "report/html/scale.h"
+#include "verdict/criteria.h"
 
 /* Shares of the best efficiency: what makes a telling picture, and what deserves "too". */
 #define TELLING 0.2

@@ -18,7 +18,7 @@ static bool are_whole(const double *values, size_t count)
 }
 
 static struct histogram histogram_of(const struct mc_variable_digest *variable, size_t pooled,
-                                     struct mc_extent extent)
+                                     struct mc_limits extent)
 {
     struct histogram h = {.scale = mc_scale_over(NULL, MC_LINEAR, extent, 0.02),
                           .bins = (size_t)fmin(fmax(sqrt((double)pooled), 8), MOST_BINS)};
@@ -102,10 +102,10 @@ void mc_draw_histograms(const struct mc_panels *panels, size_t index)
 {
     const struct mc_focus *focus = panels->focus;
     struct density exact = exact_density(focus, index);
-    struct mc_extent places[MC_MOST_SHOWN_STEPS], heights[MC_MOST_SHOWN_STEPS];
+    struct mc_limits places[MC_MOST_SHOWN_STEPS], heights[MC_MOST_SHOWN_STEPS];
     for (size_t s = 0; s < focus->step_count; s++) {
         places[s] = panels->digests[s].variables[index].bulk;
-        heights[s] = (struct mc_extent){0, 0};
+        heights[s] = (struct mc_limits){0, 0};
         for (size_t i = 0; i < exact.count; i++) {
             mc_extend(&places[s], exact.places[i]);
             mc_extend(&heights[s], exact.heights[i]);

@@ -1,11 +1,11 @@
 #include "base/size.h"
-#include "reduce/advice.h"
 #include "report/html/assets.h"
 #include "report/html/curves.h"
 #include "report/html/details.h"
 #include "report/html/labels.h"
 #include "report/html/markup.h"
 #include "report/html/table.h"
+#include "verdict/advice.h"
 
 #include <math.h>
 #include <string.h>

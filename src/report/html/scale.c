@@ -6,30 +6,30 @@
 #include <string.h>
 
 /* Widths are taken in halves, which cannot overflow. */
-static double half_width(struct mc_extent extent)
+static double half_width(struct mc_limits extent)
 {
     return extent.high / 2 - extent.low / 2;
 }
 
-void mc_extend(struct mc_extent *extent, double value)
+void mc_extend(struct mc_limits *extent, double value)
 {
     if (isfinite(value))
-        *extent = (struct mc_extent){fmin(extent->low, value), fmax(extent->high, value)};
+        *extent = (struct mc_limits){fmin(extent->low, value), fmax(extent->high, value)};
 }
 
-static struct mc_extent joined(struct mc_extent a, struct mc_extent b)
+static struct mc_limits joined(struct mc_limits a, struct mc_limits b)
 {
-    return (struct mc_extent){fmin(a.low, b.low), fmax(a.high, b.high)};
+    return (struct mc_limits){fmin(a.low, b.low), fmax(a.high, b.high)};
 }
 
-static bool squashes(struct mc_extent other, struct mc_extent leading)
+static bool squashes(struct mc_limits other, struct mc_limits leading)
 {
     return half_width(joined(other, leading)) / 3 > half_width(leading);
 }
 
-void mc_share_extents(struct mc_extent *extents, size_t count, size_t leading)
+void mc_share_extents(struct mc_limits *extents, size_t count, size_t leading)
 {
-    struct mc_extent lead = extents[leading], common = lead;
+    struct mc_limits lead = extents[leading], common = lead;
     for (size_t i = 0; i < count; i++)
         if (!squashes(extents[i], lead))
             common = joined(common, extents[i]);
@@ -53,17 +53,17 @@ static double restored(enum mc_spacing spacing, double place)
     return fmax(-DBL_MAX, fmin(value, DBL_MAX));
 }
 
-static struct mc_extent straight_extent(enum mc_spacing spacing, struct mc_extent extent)
+static struct mc_limits straight_extent(enum mc_spacing spacing, struct mc_limits extent)
 {
-    return (struct mc_extent){straightened(spacing, extent.low),
+    return (struct mc_limits){straightened(spacing, extent.low),
                               straightened(spacing, extent.high)};
 }
 
-struct mc_scale mc_scale_over(const char *label, enum mc_spacing spacing, struct mc_extent extent,
+struct mc_scale mc_scale_over(const char *label, enum mc_spacing spacing, struct mc_limits extent,
                               double margin)
 {
-    struct mc_extent places =
-        mc_is_empty(extent) ? (struct mc_extent){0, 1} : straight_extent(spacing, extent);
+    struct mc_limits places =
+        mc_is_empty(extent) ? (struct mc_limits){0, 1} : straight_extent(spacing, extent);
     double size = fmax(fabs(places.low), fabs(places.high));
     double room = fmax(2 * margin * half_width(places), size * 1e-13);
     if (half_width(places) < 1e-300)
@@ -83,8 +83,8 @@ struct mc_scale mc_scale_from_zero(const char *label, double top)
 
 double mc_share_of(const struct mc_scale *scale, double value)
 {
-    struct mc_extent places = straight_extent(scale->spacing, scale->extent);
-    struct mc_extent below = {places.low, straightened(scale->spacing, value)};
+    struct mc_limits places = straight_extent(scale->spacing, scale->extent);
+    struct mc_limits below = {places.low, straightened(scale->spacing, value)};
     return fmin(fmax(half_width(below) / half_width(places), 0), 1);
 }
 
@@ -131,7 +131,7 @@ static void add_tick(struct mc_ticks *ticks, const struct mc_scale *scale, doubl
 
 static void add_even_ticks(struct mc_ticks *ticks, const struct mc_scale *scale, double wanted)
 {
-    struct mc_extent extent = scale->extent;
+    struct mc_limits extent = scale->extent;
     double step = mc_round_step(half_width(extent) / wanted * 2);
     if (scale->spacing == MC_WHOLE)
         step = fmax(step, 1);
@@ -146,7 +146,7 @@ static void add_even_ticks(struct mc_ticks *ticks, const struct mc_scale *scale,
 static void add_log_ticks(struct mc_ticks *ticks, const struct mc_scale *scale, double wanted)
 {
     static const int leading[] = {1, 2, 5};
-    struct mc_extent places = straight_extent(scale->spacing, scale->extent);
+    struct mc_limits places = straight_extent(scale->spacing, scale->extent);
     double decades = places.high - places.low;
     int within = 3 * decades <= 1.2 * wanted || decades < 1.7 ? 3 : 1;
     int stride = (int)ceil(decades / wanted), above = scale->spacing == MC_LOG_ABOVE_ONE;

@@ -6,22 +6,22 @@
 #include <math.h>
 #include <stddef.h>
 
-struct mc_extent {
+struct mc_limits {
     double low, high;
 };
 
-#define MC_NO_EXTENT ((struct mc_extent){INFINITY, -INFINITY})
+#define MC_NO_LIMITS ((struct mc_limits){INFINITY, -INFINITY})
 
-static inline bool mc_is_empty(struct mc_extent extent)
+static inline bool mc_is_empty(struct mc_limits extent)
 {
     return !(extent.low <= extent.high);
 }
 
 /* Does nothing unless the value is finite. */
-void mc_extend(struct mc_extent *extent, double value);
+void mc_extend(struct mc_limits *extent, double value);
 
 /* Panels side by side share one extent, but for those that would squash the `leading` one. */
-void mc_share_extents(struct mc_extent *extents, size_t count, size_t leading);
+void mc_share_extents(struct mc_limits *extents, size_t count, size_t leading);
 
 enum mc_spacing {
     MC_LINEAR,
@@ -34,11 +34,11 @@ enum mc_spacing {
 struct mc_scale {
     const char *label;
     enum mc_spacing spacing;
-    struct mc_extent extent; /* finite, and wider than a point */
+    struct mc_limits extent; /* finite, and wider than a point */
 };
 
 /* A scale over any extent, even an empty one, with this share of it added at either end. */
-struct mc_scale mc_scale_over(const char *label, enum mc_spacing spacing, struct mc_extent extent,
+struct mc_scale mc_scale_over(const char *label, enum mc_spacing spacing, struct mc_limits extent,
                               double margin);
 /* A linear one from 0 to somewhat above `top`. */
 struct mc_scale mc_scale_from_zero(const char *label, double top);

@@ -114,7 +114,7 @@ static bool is_finite(struct mc_spot spot)
     return isfinite(spot.x) && isfinite(spot.y);
 }
 
-static void extend_over(const struct dots *dots, struct mc_extent *x, struct mc_extent *y)
+static void extend_over(const struct dots *dots, struct mc_limits *x, struct mc_limits *y)
 {
     for (const struct mc_spot *spot = dots->spots; spot < dots->spots + dots->count; spot++)
         if (is_finite(*spot)) {
@@ -163,10 +163,10 @@ int mc_draw_scatters(const struct mc_panels *panels, struct mc_error *err)
     MC_SCOPED_ARENA(arena);
     const struct mc_focus *focus = panels->focus;
     struct scatter scatters[MC_MOST_SHOWN_STEPS];
-    struct mc_extent x[MC_MOST_SHOWN_STEPS], y[MC_MOST_SHOWN_STEPS];
+    struct mc_limits x[MC_MOST_SHOWN_STEPS], y[MC_MOST_SHOWN_STEPS];
     for (size_t s = 0; s < focus->step_count; s++) {
         MC_TRY(gather(&arena, panels, focus->steps[s].point->step, &scatters[s], err));
-        x[s] = y[s] = MC_NO_EXTENT;
+        x[s] = y[s] = MC_NO_LIMITS;
         extend_over(&scatters[s].draws, &x[s], &y[s]);
         extend_over(&scatters[s].divergences, &x[s], &y[s]);
     }

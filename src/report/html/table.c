@@ -1,11 +1,11 @@
 #include "report/html/table.h"
 
 #include "base/size.h"
-#include "reduce/advice.h"
 #include "report/html/curves.h"
 #include "report/html/labels.h"
 #include "report/html/markup.h"
 #include "report/numbers.h"
+#include "verdict/advice.h"
 
 #include <math.h>
 #include <string.h>

@@ -56,9 +56,9 @@ static struct view view_of(const struct mc_panels *panels, size_t s, size_t inde
                  : (struct view){&variable->whole, chains, false};
 }
 
-static struct mc_extent extent_of(struct view view)
+static struct mc_limits extent_of(struct view view)
 {
-    struct mc_extent extent = MC_NO_EXTENT;
+    struct mc_limits extent = MC_NO_LIMITS;
     for (size_t chain = 0; chain < view.chains; chain++)
         for (size_t b = 0; b < MC_TRACE_BUCKETS; b++) {
             mc_extend(&extent, view.trace->buckets[chain][b].extent.low);
@@ -81,7 +81,7 @@ static void add_key(struct mc_arena *arena, struct mc_plot *plot, const struct m
 }
 
 static void draw_trace(const struct mc_panels *panels, size_t s, size_t index, struct view view,
-                       struct mc_extent extent)
+                       struct mc_limits extent)
 {
     MC_SCOPED_ARENA(arena);
     const struct mc_shown_step *shown = &panels->focus->steps[s];
@@ -121,7 +121,7 @@ static void draw_trace(const struct mc_panels *panels, size_t s, size_t index, s
 static void draw_row(const struct mc_panels *panels, size_t index, bool close)
 {
     const struct mc_focus *focus = panels->focus;
-    struct mc_extent extents[MC_MOST_SHOWN_STEPS];
+    struct mc_limits extents[MC_MOST_SHOWN_STEPS];
     for (size_t s = 0; s < focus->step_count; s++)
         extents[s] = extent_of(view_of(panels, s, index, close));
     mc_share_extents(extents, focus->step_count, focus->leading);

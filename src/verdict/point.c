@@ -1,4 +1,4 @@
-#include "reduce/point.h"
+#include "verdict/point.h"
 
 #include "base/size.h"
 
@@ -62,4 +62,14 @@ double mc_quantile(const struct mc_point *point, size_t column, size_t index)
 {
     size_t count = point->shape->probabilities;
     return index < count ? point->quantiles[column * count + index] : NAN;
+}
+
+const char *mc_variable_note(struct mc_arena *arena, const struct mc_summary *variable)
+{
+    const char *note = "";
+    for (unsigned reason = 1; reason <= MC_REASON_LAST; reason <<= 1)
+        if (variable->reasons & reason)
+            note = *note ? mc_sprintf(arena, "%s; %s", note, mc_reason_text(reason))
+                         : mc_reason_text(reason);
+    return note;
 }

@@ -1,14 +1,14 @@
 /* Judging records: which step sizes are converged, and which is best. */
 #pragma once
 
-#include "reduce/reduce.h"
+#include "verdict/result.h"
 
 #define MC_RHAT_LIMIT 1.01
 #define MC_DIVERGENCE_LIMIT 0.001
 enum { MC_LEAST_ESS = 400, MC_LEAST_ESS_PER_CHAIN = 50 };
 
-/* Sets the totals and failures of all points, and the choice among them. Witnesses are then
- * dropped; at least one point must be none. */
+/* Sets the totals and failures of all points, and the choice among them. Those that are only
+ * sketches are then dropped; at least one point must be more. */
 void mc_judge(struct mc_result *result);
 
 /* Narrows a judged result to one of its points. */

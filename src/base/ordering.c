@@ -1,4 +1,4 @@
-#include "reduce/order.h"
+#include "base/ordering.h"
 
 #include <math.h>
 #include <stdlib.h>

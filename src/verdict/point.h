@@ -93,7 +93,7 @@ struct mc_point {
 
     double *covariance;         /* [column][column], or NULL if it was not computed */
     const struct mc_step *step; /* its draws, while they are open; else NULL */
-    bool witness_only;          /* only its sketch counts: it may contradict others */
+    bool sketch_only;           /* only its sketch counts: it may contradict others */
 
     struct mc_totals totals;
     unsigned failures; /* of enum mc_failure; none means converged */
@@ -116,3 +116,6 @@ bool mc_chain_is_stuck(const struct mc_chain_facts *chain);
 /* The quantile at the result's `index`-th probability. NaN if the draws were gone by the time it
  * was asked for. */
 double mc_quantile(const struct mc_point *point, size_t column, size_t index);
+
+/* Why some of a variable's statistics are undefined or capped; "" if none is. */
+const char *mc_variable_note(struct mc_arena *arena, const struct mc_summary *variable);

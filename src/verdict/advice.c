@@ -1,9 +1,8 @@
-#include "reduce/advice.h"
+#include "verdict/advice.h"
 
 #include "base/size.h"
 #include "base/text.h"
-#include "reduce/tables.h"
-#include "reduce/verdict.h"
+#include "verdict/criteria.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -34,14 +33,14 @@ const char *mc_failure_label(const struct mc_point *point)
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
-struct speech {
+struct advice {
     struct mc_arena *arena;
     const struct mc_result *result;
     const struct mc_point *best;
     struct mc_sentences sentences;
 };
 
-#define SAY(...) mc_say(speech->arena, &speech->sentences, __VA_ARGS__)
+#define SAY(...) mc_say(advice->arena, &advice->sentences, __VA_ARGS__)
 #define STEP(point) mc_text_of_number((point)->shape->step_size).text
 
 static const char *rhat_name(const struct mc_point *point)
@@ -50,28 +49,28 @@ static const char *rhat_name(const struct mc_point *point)
 }
 
 /* " (acceptance 0.126, 30.7 effective draws per 1000 evaluations)", as far as that is known. */
-static const char *merits(struct speech *speech)
+static const char *merits(struct advice *advice)
 {
-    const struct mc_totals *totals = &speech->best->totals;
+    const struct mc_totals *totals = &advice->best->totals;
     if (isnan(totals->acceptance))
         return "";
     if (isnan(totals->ess_per_eval))
-        return mc_sprintf(speech->arena, " (acceptance %.3f)", totals->acceptance);
+        return mc_sprintf(advice->arena, " (acceptance %.3f)", totals->acceptance);
     double rate = 1000 * totals->ess_per_eval;
-    return mc_sprintf(speech->arena, " (acceptance %.3f, ESS %.*g per 1000 evaluations)",
+    return mc_sprintf(advice->arena, " (acceptance %.3f, ESS %.*g per 1000 evaluations)",
                       totals->acceptance, rate >= 999.5 ? 4 : 3, rate);
 }
 
 /* No diagnostic sees a mode that every chain misses, but a model that knows its answers does. */
-static void say_if_wrong(struct speech *speech)
+static void say_if_wrong(struct advice *advice)
 {
-    const struct mc_exact *exact = speech->result->exact;
-    const struct mc_summary *variables = speech->best->variables;
+    const struct mc_exact *exact = advice->result->exact;
+    const struct mc_summary *variables = advice->best->variables;
     if (!exact || !exact->mean || !exact->sd)
         return;
     size_t worst = 0;
     double most = 0;
-    for (size_t i = 0; i < speech->result->columns; i++) {
+    for (size_t i = 0; i < advice->result->columns; i++) {
         double errors = fabs(variables[i].mean - exact->mean[i]) / variables[i].mcse_mean;
         if (isfinite(exact->sd[i]) && errors > most) {
             most = errors;
@@ -82,20 +81,20 @@ static void say_if_wrong(struct speech *speech)
         SAY("WRONG, though the chains agree: the mean of %s is %.4g, which is %.0f standard errors "
             "from the exact %.4g. They miss part of the target: try dispersed starts, larger step "
             "sizes, or another sampler.",
-            speech->result->names[worst], variables[worst].mean, most, exact->mean[worst]);
+            advice->result->names[worst], variables[worst].mean, most, exact->mean[worst]);
 }
 
-static void say_converged(struct speech *speech)
+static void say_converged(struct advice *advice)
 {
-    const struct mc_result *result = speech->result;
-    const struct mc_point *best = speech->best;
-    say_if_wrong(speech);
+    const struct mc_result *result = advice->result;
+    const struct mc_point *best = advice->best;
+    say_if_wrong(advice);
     if (isnan(best->shape->step_size))
-        SAY("Converged%s.", merits(speech));
+        SAY("Converged%s.", merits(advice));
     else if (result->picked)
-        SAY("Step size %s is converged%s.", STEP(best), merits(speech));
+        SAY("Step size %s is converged%s.", STEP(best), merits(advice));
     else
-        SAY("Recommended step size: %s%s.", STEP(best), merits(speech));
+        SAY("Recommended step size: %s%s.", STEP(best), merits(advice));
     if (result->good_from < result->good_to)
         SAY("Step sizes from %s to %s are as good, within error.",
             mc_text_of_number(result->good_from).text, mc_text_of_number(result->good_to).text);
@@ -103,9 +102,9 @@ static void say_converged(struct speech *speech)
         best->totals.ess_min);
 }
 
-static void say_stuck(struct speech *speech)
+static void say_stuck(struct advice *advice)
 {
-    const struct mc_point *best = speech->best;
+    const struct mc_point *best = advice->best;
     size_t stuck = best->totals.stuck_chains;
     const char *fix = stuck < best->shape->chains / 2 ? " Run longer, or with a smaller step size."
                                                       : " Try a smaller step size.";
@@ -115,24 +114,24 @@ static void say_stuck(struct speech *speech)
         isnan(best->shape->step_size) ? "" : fix);
 }
 
-static void say_contradicted(struct speech *speech, const struct mc_point *point,
+static void say_contradicted(struct advice *advice, const struct mc_point *point,
                              const char *subject)
 {
     const struct mc_contradiction *found = &point->contradiction;
     SAY("%s contradicted: chains of step size %s moved to a region around %s = %.4g and spend "
         "%.0f%% of their draws there, but those of step size %s never visit it.",
-        subject, mc_text_of_number(found->step_size).text, speech->result->names[found->column],
+        subject, mc_text_of_number(found->step_size).text, advice->result->names[found->column],
         found->value, 100 * found->share, STEP(point));
 }
 
-static void say_undefined(struct speech *speech)
+static void say_undefined(struct advice *advice)
 {
-    const struct mc_totals *totals = &speech->best->totals;
+    const struct mc_totals *totals = &advice->best->totals;
     bool rhat = isnan(totals->rhat);
     size_t column = rhat ? totals->rhat_column : totals->ess_column;
-    SAY("The %s of %s is undefined (%s).", rhat ? rhat_name(speech->best) : "ESS",
-        speech->result->names[column],
-        mc_variable_note(speech->arena, &speech->best->variables[column]));
+    SAY("The %s of %s is undefined (%s).", rhat ? rhat_name(advice->best) : "ESS",
+        advice->result->names[column],
+        mc_variable_note(advice->arena, &advice->best->variables[column]));
 }
 
 /* Up to two significant digits. */
@@ -144,9 +143,9 @@ static double round_up(double value)
 
 /* ESS grows in step with the draws, and R-hat squared less one falls in step. The margin is for
  * noise, and for short chains, which overstate their ESS. */
-static void say_draws_needed(struct speech *speech)
+static void say_draws_needed(struct advice *advice)
 {
-    const struct mc_point *best = speech->best;
+    const struct mc_point *best = advice->best;
     const struct mc_totals *totals = &best->totals;
     double by_rhat = (totals->rhat * totals->rhat - 1) / (MC_RHAT_LIMIT * MC_RHAT_LIMIT - 1);
     double by_ess = totals->ess_needed / totals->ess_min;
@@ -164,31 +163,31 @@ static void say_draws_needed(struct speech *speech)
         SAY("It needs about %.0f draws in each chain, not %.0f.", round_up(draws * factor), draws);
 }
 
-static void say_not_converged(struct speech *speech)
+static void say_not_converged(struct advice *advice)
 {
-    const struct mc_result *result = speech->result;
-    const struct mc_point *best = speech->best;
+    const struct mc_result *result = advice->result;
+    const struct mc_point *best = advice->best;
     const struct mc_totals *totals = &best->totals;
     if (isnan(best->shape->step_size))
-        SAY("NOT CONVERGED%s.", merits(speech));
+        SAY("NOT CONVERGED%s.", merits(advice));
     else if (result->picked)
-        SAY("Step size %s is NOT CONVERGED%s.", STEP(best), merits(speech));
+        SAY("Step size %s is NOT CONVERGED%s.", STEP(best), merits(advice));
     else
-        SAY("NOT CONVERGED at any step size. Provisional best: %s%s.", STEP(best), merits(speech));
+        SAY("NOT CONVERGED at any step size. Provisional best: %s%s.", STEP(best), merits(advice));
 
     if (best->failures & MC_FAILS_STUCK)
-        say_stuck(speech);
+        say_stuck(advice);
     if (best->failures & MC_FAILS_CONTRADICTED)
-        say_contradicted(speech, best, "It is");
+        say_contradicted(advice, best, "It is");
     if (best->failures & MC_FAILS_DIVERGED)
         SAY("%.2g%% of transitions diverged, and that must be under %g%%.",
             100 * totals->divergences / totals->transitions, 100 * MC_DIVERGENCE_LIMIT);
     if (best->failures & MC_FAILS_UNDEFINED)
-        say_undefined(speech);
+        say_undefined(advice);
     if (best->failures & MC_FAILS_RHAT)
         SAY("The %s of %s is %s, and must be below %g.", rhat_name(best),
             result->names[totals->rhat_column],
-            isinf(totals->rhat) ? "infinite" : mc_sprintf(speech->arena, "%.4f", totals->rhat),
+            isinf(totals->rhat) ? "infinite" : mc_sprintf(advice->arena, "%.4f", totals->rhat),
             MC_RHAT_LIMIT);
     if (best->failures & MC_FAILS_ESS)
         SAY("The bulk ESS of %s is %.0f, and must be at least %.0f%s.",
@@ -201,33 +200,33 @@ static void say_not_converged(struct speech *speech)
     bool length_may_help = !(best->failures & (MC_FAILS_CONTRADICTED | MC_FAILS_MISSED_MODE)) &&
                            totals->stuck_chains < best->shape->chains;
     if (best->failures & (MC_FAILS_RHAT | MC_FAILS_ESS) && length_may_help)
-        say_draws_needed(speech);
+        say_draws_needed(advice);
 }
 
 /* Those that pass every test of their own would puzzle a reader most. */
-static void say_others_contradicted(struct speech *speech)
+static void say_others_contradicted(struct advice *advice)
 {
-    const struct mc_result *result = speech->result;
+    const struct mc_result *result = advice->result;
     const struct mc_point *example = NULL;
     size_t count = 0;
     for (const struct mc_point *p = result->points; p < result->points + result->point_count; p++) {
-        if (p == speech->best || p->failures != MC_FAILS_CONTRADICTED)
+        if (p == advice->best || p->failures != MC_FAILS_CONTRADICTED)
             continue;
         count++;
         if (!example || p->totals.ess_per_eval > example->totals.ess_per_eval)
             example = p;
     }
     if (count == 1)
-        say_contradicted(speech, example, "One step size passes its own tests, but is");
+        say_contradicted(advice, example, "One step size passes its own tests, but is");
     else if (count)
         say_contradicted(
-            speech, example,
-            mc_sprintf(speech->arena, "%zu step sizes pass their own tests, but are", count));
+            advice, example,
+            mc_sprintf(advice->arena, "%zu step sizes pass their own tests, but are", count));
 }
 
-static void say_how_to_cross(struct speech *speech)
+static void say_how_to_cross(struct advice *advice)
 {
-    const struct mc_result *result = speech->result;
+    const struct mc_result *result = advice->result;
     unsigned failures = 0;
     for (size_t p = 0; p < result->point_count; p++)
         failures |= result->points[p].failures;
@@ -237,23 +236,23 @@ static void say_how_to_cross(struct speech *speech)
             "between them faster.");
 }
 
-static void say_if_not_nested(struct speech *speech)
+static void say_if_not_nested(struct advice *advice)
 {
-    if (speech->best->shape->superchains && !speech->best->totals.nested)
+    if (advice->best->shape->superchains && !advice->best->totals.nested)
         SAY("Plain R-hat decides: nested R-hat needs one start for each superchain, and other "
             "starts for the others.");
 }
 
-static void say_next_grid(struct speech *speech)
+static void say_next_grid(struct advice *advice)
 {
-    const struct mc_result *result = speech->result;
+    const struct mc_result *result = advice->result;
     if (result->flattened)
         SAY("After thinning by %" PRIu64 " the draws are nearly independent, so the curve cannot "
             "rank step sizes. To do that, thin less; --keep best saves the disk.",
-            speech->best->shape->thin);
+            advice->best->shape->thin);
     if (isnan(result->next_from))
         return;
-    double step = speech->best->shape->step_size;
+    double step = advice->best->shape->step_size;
     bool down = result->next_from < step / 3;
     bool up = result->next_to > step * 3;
     SAY("No %s step size was tried, and one may be better. Try next: --step-size %s:%s:9",
@@ -265,17 +264,17 @@ static void say_next_grid(struct speech *speech)
 
 struct mc_sentences mc_verdict_sentences(struct mc_arena *arena, const struct mc_result *result)
 {
-    struct speech *speech = &(struct speech){arena, result, result->best, {0}};
+    struct advice *advice = &(struct advice){arena, result, result->best, {0}};
     if (mc_converged(result->best))
-        say_converged(speech);
+        say_converged(advice);
     else
-        say_not_converged(speech);
-    say_if_not_nested(speech);
-    mc_add_sampler_advice(arena, result->best, &speech->sentences);
-    say_others_contradicted(speech);
-    say_how_to_cross(speech);
-    say_next_grid(speech);
+        say_not_converged(advice);
+    say_if_not_nested(advice);
+    mc_add_sampler_advice(arena, result->best, &advice->sentences);
+    say_others_contradicted(advice);
+    say_how_to_cross(advice);
+    say_next_grid(advice);
     if (result->unfinished)
         SAY("The run is unfinished; this uses the draws that are complete.");
-    return speech->sentences;
+    return advice->sentences;
 }

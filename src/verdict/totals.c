@@ -1,5 +1,5 @@
 #include "base/size.h"
-#include "reduce/verdict.h"
+#include "verdict/criteria.h"
 
 #include <math.h>
 

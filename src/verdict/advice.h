@@ -1,7 +1,7 @@
 /* The verdict in words. Names in it are as the user gave them: escape it for the medium. */
 #pragma once
 
-#include "reduce/reduce.h"
+#include "verdict/result.h"
 
 struct mc_sentences {
     size_t count;

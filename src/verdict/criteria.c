@@ -1,15 +1,15 @@
-#include "reduce/verdict.h"
+#include "verdict/criteria.h"
 
+#include "base/ordering.h"
 #include "base/text.h"
-#include "reduce/contradiction.h"
-#include "reduce/order.h"
+#include "verdict/contradiction.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Up to this many step sizes, each is compared with every other. */
-enum { ALL_PAIRS = 32, SAMPLED_WITNESSES = 8 };
+enum { ALL_PAIRS = 32, SAMPLED_OTHERS = 8 };
 /* Past this ESS for each stored draw, a better step size has little room to show itself. */
 #define FLAT_SHARE 0.7
 
@@ -48,14 +48,14 @@ static double standing(const struct mc_point *point)
     return point->failures & MC_FAILS_DIVERGED ? 2 : 1;
 }
 
-/* Indices of the points that are no mere witnesses, best first. */
+/* Indices of the points that are to be shown, best first. */
 static size_t rank_points(struct mc_arena *arena, const struct mc_result *result, size_t *ranking)
 {
     struct mc_keyed *by_efficiency = MC_NEW(arena, struct mc_keyed, result->point_count);
     struct mc_keyed *by_standing = MC_NEW(arena, struct mc_keyed, result->point_count);
     size_t count = 0;
     for (size_t p = 0; p < result->point_count; p++)
-        if (!result->points[p].witness_only)
+        if (!result->points[p].sketch_only)
             by_efficiency[count++] = (struct mc_keyed){-efficiency(&result->points[p]), p};
     mc_sort_keyed(by_efficiency, count);
     for (size_t i = 0; i < count; i++)
@@ -66,40 +66,40 @@ static size_t rank_points(struct mc_arena *arena, const struct mc_result *result
     return count;
 }
 
-/* Chains that disagree among themselves have no one territory, and fail without a hearing. */
-static bool has_territory(const struct mc_point *point)
+/* Chains that disagree among themselves cover no one region, and have failed already. */
+static bool has_coverage(const struct mc_point *point)
 {
     return point->totals.rhat < 1.1 && point->totals.ess_min >= 100;
 }
 
-struct trial {
+struct search {
     struct mc_result *result;
     size_t proven_count;
-    size_t proven[ALL_PAIRS]; /* witnesses that are known to cover much: heard first, and always */
+    size_t proven[ALL_PAIRS]; /* points that are known to cover much: compared first, and always */
 };
 
-static void remember(struct trial *trial, size_t witness)
+static void remember(struct search *search, size_t other)
 {
-    if (trial->proven_count < ALL_PAIRS)
-        trial->proven[trial->proven_count++] = witness;
+    if (search->proven_count < ALL_PAIRS)
+        search->proven[search->proven_count++] = other;
 }
 
-static bool is_contradicted(struct trial *trial, struct mc_point *point, size_t stride)
+static bool is_contradicted(struct search *search, struct mc_point *point, size_t stride)
 {
-    const struct mc_result *result = trial->result;
+    const struct mc_result *result = search->result;
     MC_SCOPED_ARENA(arena);
-    const struct mc_territory *territory =
-        has_territory(point) ? mc_territory_of(&arena, result, point) : NULL;
-    if (!territory)
+    const struct mc_coverage *coverage =
+        has_coverage(point) ? mc_coverage_of(&arena, result, point) : NULL;
+    if (!coverage)
         return false;
-    for (size_t i = 0; i < trial->proven_count; i++)
-        if (mc_contradicts(&result->points[trial->proven[i]], territory, &point->contradiction))
+    for (size_t i = 0; i < search->proven_count; i++)
+        if (mc_contradicts(&result->points[search->proven[i]], coverage, &point->contradiction))
             return true;
     for (size_t p = stride / 2; p < result->point_count; p += stride) {
-        const struct mc_point *witness = &result->points[p];
-        if (witness != point && (stride == 1 || mc_may_contradict(witness, territory)) &&
-            mc_contradicts(witness, territory, &point->contradiction)) {
-            remember(trial, p);
+        const struct mc_point *other = &result->points[p];
+        if (other != point && (stride == 1 || mc_may_contradict(other, coverage)) &&
+            mc_contradicts(other, coverage, &point->contradiction)) {
+            remember(search, p);
             return true;
         }
     }
@@ -107,22 +107,22 @@ static bool is_contradicted(struct trial *trial, struct mc_point *point, size_t 
 }
 
 /* The best is the first in the ranking that nothing contradicts, and it has faced every other step
- * size. In a fine grid the rest face it, the witnesses against its betters, and a sample. */
+ * size. In a fine grid the rest face it, those that contradicted its betters, and a sample. */
 static size_t choose_best(struct mc_result *result, const size_t *ranking, size_t count)
 {
-    struct trial trial = {.result = result};
+    struct search search = {.result = result};
     size_t best = SIZE_MAX, points = result->point_count;
-    size_t later_stride = points <= ALL_PAIRS ? 1 : points / SAMPLED_WITNESSES;
+    size_t later_stride = points <= ALL_PAIRS ? 1 : points / SAMPLED_OTHERS;
     for (size_t i = 0; i < count && points > 1; i++) {
         struct mc_point *point = &result->points[ranking[i]];
         bool searching = best == SIZE_MAX && standing(point) < 3;
         if (!searching && !mc_converged(point))
             break;
-        if (is_contradicted(&trial, point, searching ? 1 : later_stride)) {
+        if (is_contradicted(&search, point, searching ? 1 : later_stride)) {
             point->failures |= MC_FAILS_CONTRADICTED;
         } else if (searching) {
             best = ranking[i];
-            remember(&trial, best);
+            remember(&search, best);
         }
     }
     return best == SIZE_MAX ? ranking[0] : best;
@@ -193,7 +193,7 @@ void mc_judge(struct mc_result *result)
     for (size_t p = 0; p < result->point_count; p++) {
         if (p == best)
             result->best = &result->points[kept];
-        if (!result->points[p].witness_only)
+        if (!result->points[p].sketch_only)
             result->points[kept++] = result->points[p];
     }
     bool whole = kept == result->point_count;

@@ -2,11 +2,11 @@
  * region that it never visits, of comparable density, and spend over 5% of their draws there. */
 #pragma once
 
-#include "reduce/territory.h"
+#include "verdict/coverage.h"
 
-/* A quick look at a few of the witness's draws. It can miss a share near the limit. */
-bool mc_may_contradict(const struct mc_point *witness, const struct mc_territory *territory);
+/* A quick look at a few of the other step size's draws. It can miss a share near the limit. */
+bool mc_may_contradict(const struct mc_point *other, const struct mc_coverage *coverage);
 
 /* Sets `found` only if the answer is yes. */
-bool mc_contradicts(const struct mc_point *witness, const struct mc_territory *territory,
+bool mc_contradicts(const struct mc_point *other, const struct mc_coverage *coverage,
                     struct mc_contradiction *found);

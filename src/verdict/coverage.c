@@ -1,7 +1,7 @@
-#include "reduce/territory.h"
+#include "verdict/coverage.h"
 
+#include "base/ordering.h"
 #include "base/size.h"
-#include "reduce/order.h"
 
 #include <math.h>
 
@@ -20,7 +20,7 @@ static double extrapolate(double median, double tail, double farthest, double po
     return median + (farthest - median) * pow(isfinite(heaviness) ? fmax(heaviness, 2) : 2, power);
 }
 
-static struct mc_column_reach extent_of(const struct mc_point *point, size_t column, size_t count,
+static struct mc_column_range extent_of(const struct mc_point *point, size_t column, size_t count,
                                         double power)
 {
     const struct mc_summary *variable = &point->variables[column];
@@ -31,7 +31,7 @@ static struct mc_column_reach extent_of(const struct mc_point *point, size_t col
         high = values[i] > high ? values[i] : high;
     }
     double least = point->sketch.least[column], most = point->sketch.most[column];
-    return (struct mc_column_reach){
+    return (struct mc_column_range){
         .column = column,
         .centre = median,
         .scale = (variable->q95 - variable->q5) / 3.29, /* the sd, were it normal */
@@ -42,42 +42,42 @@ static struct mc_column_reach extent_of(const struct mc_point *point, size_t col
     };
 }
 
-static void whiten(const struct mc_territory *territory, const struct mc_point *point, size_t draw,
+static void whiten(const struct mc_coverage *coverage, const struct mc_point *point, size_t draw,
                    double *white)
 {
-    for (size_t i = 0; i < territory->dim; i++) {
-        const struct mc_column_reach *extent = &territory->extents[i * territory->stride];
+    for (size_t i = 0; i < coverage->dim; i++) {
+        const struct mc_column_range *extent = &coverage->extents[i * coverage->stride];
         white[i] = (mc_sketch_column(point, extent->column)[draw] - extent->centre) / extent->scale;
-        if (!territory->factor)
+        if (!coverage->factor)
             continue;
-        const double *row = territory->factor + i * territory->dim;
+        const double *row = coverage->factor + i * coverage->dim;
         for (size_t j = 0; j < i; j++)
             white[i] -= row[j] * white[j];
         white[i] /= row[i];
     }
 }
 
-static void whiten_own_draws(struct mc_territory *territory)
+static void whiten_own_draws(struct mc_coverage *coverage)
 {
-    for (size_t draw = 0; draw < territory->count; draw++)
-        whiten(territory, territory->point, draw, territory->white + draw * territory->dim);
+    for (size_t draw = 0; draw < coverage->count; draw++)
+        whiten(coverage, coverage->point, draw, coverage->white + draw * coverage->dim);
 }
 
 /* Of the second moments of the standardised draws. The floor on the diagonal keeps exact ties, as
  * in a simplex, from magnifying rounding errors. */
-static double *factorise(struct mc_arena *arena, const struct mc_territory *territory)
+static double *factorise(struct mc_arena *arena, const struct mc_coverage *coverage)
 {
-    size_t dim = territory->dim;
+    size_t dim = coverage->dim;
     double *factor = MC_NEW(arena, double, dim *dim);
-    for (size_t draw = 0; draw < territory->count; draw++) {
-        const double *values = territory->white + draw * dim;
+    for (size_t draw = 0; draw < coverage->count; draw++) {
+        const double *values = coverage->white + draw * dim;
         for (size_t i = 0; i < dim; i++)
             for (size_t j = 0; j <= i; j++)
                 factor[i * dim + j] += values[i] * values[j];
     }
     for (size_t i = 0; i < dim; i++)
         for (size_t j = 0; j <= i; j++) {
-            double rest = factor[i * dim + j] / (double)territory->count;
+            double rest = factor[i * dim + j] / (double)coverage->count;
             for (size_t k = 0; k < j; k++)
                 rest -= factor[i * dim + k] * factor[j * dim + k];
             factor[i * dim + j] = j < i ? rest / factor[j * dim + j] : sqrt(fmax(rest, 1e-10));
@@ -85,16 +85,16 @@ static double *factorise(struct mc_arena *arena, const struct mc_territory *terr
     return factor;
 }
 
-/* The squared distance to the nearest of the territory's draws but `skip`. Stops early at one that
+/* The squared distance to the nearest of the coverage's draws but `skip`. Stops early at one that
  * is near enough. */
-static double search(const struct mc_territory *territory, const double *white, size_t skip,
+static double search(const struct mc_coverage *coverage, const double *white, size_t skip,
                      double near_enough, size_t *nearest)
 {
     double least = INFINITY;
-    for (size_t draw = 0; draw < territory->count && least > near_enough; draw++) {
-        const double *other = territory->white + draw * territory->dim;
+    for (size_t draw = 0; draw < coverage->count && least > near_enough; draw++) {
+        const double *other = coverage->white + draw * coverage->dim;
         double distance = 0;
-        for (size_t i = 0; i < territory->dim; i++)
+        for (size_t i = 0; i < coverage->dim; i++)
             distance += (white[i] - other[i]) * (white[i] - other[i]);
         if (distance < least && draw != skip) {
             least = distance;
@@ -104,58 +104,58 @@ static double search(const struct mc_territory *territory, const double *white, 
     return least;
 }
 
-bool mc_lies_apart(const struct mc_territory *territory, const struct mc_point *other, size_t draw,
+bool mc_lies_apart(const struct mc_coverage *coverage, const struct mc_point *other, size_t draw,
                    double *work, size_t *nearest)
 {
-    whiten(territory, other, draw, work);
+    whiten(coverage, other, draw, work);
     *nearest = 0;
-    return search(territory, work, SIZE_MAX, territory->gap, nearest) > territory->gap;
+    return search(coverage, work, SIZE_MAX, coverage->gap, nearest) > coverage->gap;
 }
 
-static void map_draws(struct mc_arena *arena, struct mc_territory *territory)
+static void map_draws(struct mc_arena *arena, struct mc_coverage *coverage)
 {
-    territory->stride = mc_divide_up(territory->extent_count, MOST_JOINT_DIM);
-    territory->dim = mc_divide_up(territory->extent_count, territory->stride);
-    territory->white = MC_NEW(arena, double, territory->count * territory->dim);
-    whiten_own_draws(territory);
-    if (territory->dim * DRAWS_PER_CORRELATED_DIM <= territory->count) {
-        territory->factor = factorise(arena, territory);
-        whiten_own_draws(territory);
+    coverage->stride = mc_divide_up(coverage->extent_count, MOST_JOINT_DIM);
+    coverage->dim = mc_divide_up(coverage->extent_count, coverage->stride);
+    coverage->white = MC_NEW(arena, double, coverage->count * coverage->dim);
+    whiten_own_draws(coverage);
+    if (coverage->dim * DRAWS_PER_CORRELATED_DIM <= coverage->count) {
+        coverage->factor = factorise(arena, coverage);
+        whiten_own_draws(coverage);
     }
     double widest = 1; /* in one dimension neighbours lie far closer than modes need to */
-    for (size_t draw = 0, nearest; draw < territory->count; draw++)
-        widest = fmax(widest, search(territory, territory->white + draw * territory->dim, draw,
-                                     widest, &nearest));
-    territory->gap = 2 * widest;
+    for (size_t draw = 0, nearest; draw < coverage->count; draw++)
+        widest = fmax(widest, search(coverage, coverage->white + draw * coverage->dim, draw, widest,
+                                     &nearest));
+    coverage->gap = 2 * widest;
 }
 
-const struct mc_territory *mc_territory_of(struct mc_arena *arena, const struct mc_result *result,
-                                           const struct mc_point *point)
+const struct mc_coverage *mc_coverage_of(struct mc_arena *arena, const struct mc_result *result,
+                                         const struct mc_point *point)
 {
-    struct mc_territory *territory = MC_NEW(arena, struct mc_territory, 1);
+    struct mc_coverage *coverage = MC_NEW(arena, struct mc_coverage, 1);
     size_t count = mc_sketch_count(point->shape);
-    *territory = (struct mc_territory){
+    *coverage = (struct mc_coverage){
         .point = point,
         .count = count,
-        .extents = MC_NEW(arena, struct mc_column_reach, result->columns),
+        .extents = MC_NEW(arena, struct mc_column_range, result->columns),
         .lp_most = -INFINITY,
     };
     /* Among many parameters, some are bound to stray farther by chance. */
     double power = fmin(0.5, 0.2 + 0.1 * log10((double)result->columns));
     for (size_t column = 0; count && column < result->columns; column++) {
-        struct mc_column_reach extent = extent_of(point, column, count, power);
+        struct mc_column_range extent = extent_of(point, column, count, power);
         if (!result->derived[column] && extent.scale > 0 && isfinite(point->variables[column].sd))
-            territory->extents[territory->extent_count++] = extent;
+            coverage->extents[coverage->extent_count++] = extent;
     }
-    if (!territory->extent_count)
+    if (!coverage->extent_count)
         return NULL;
 
     double *lp = mc_copy(arena, point->sketch.lp, count, sizeof *lp);
-    territory->lp_low = mc_sort_and_pick(lp, count, 0.05);
-    territory->lp_median = lp[count / 2];
-    territory->lp_high = lp[count - 1 - count / 20];
+    coverage->lp_low = mc_sort_and_pick(lp, count, 0.05);
+    coverage->lp_median = lp[count / 2];
+    coverage->lp_high = lp[count - 1 - count / 20];
     for (size_t chain = 0; chain < point->shape->chains; chain++)
-        territory->lp_most = fmax(territory->lp_most, point->chains[chain].most_lp);
-    map_draws(arena, territory);
-    return territory;
+        coverage->lp_most = fmax(coverage->lp_most, point->chains[chain].most_lp);
+    map_draws(arena, coverage);
+    return coverage;
 }

@@ -1,14 +1,14 @@
 /* The region that one step size's chains visit, as far as its record tells. */
 #pragma once
 
-#include "reduce/reduce.h"
+#include "verdict/result.h"
 
 struct mc_interval {
     double low, high;
 };
 
 /* One parameter. */
-struct mc_column_reach {
+struct mc_column_range {
     size_t column;
     double centre, scale;
     struct mc_interval usual;     /* holds the sketch, with a margin */
@@ -16,10 +16,10 @@ struct mc_column_reach {
     struct mc_interval reachable; /* and what tails like theirs could bring in a longer run */
 };
 
-struct mc_territory {
+struct mc_coverage {
     const struct mc_point *point;
     size_t extent_count;
-    struct mc_column_reach *extents;
+    struct mc_column_range *extents;
     double lp_low, lp_median, lp_high, lp_most; /* the 5%, 50%, 95% and 100% points */
 
     /* Joint distances are measured in every stride-th extent. */
@@ -31,13 +31,13 @@ struct mc_territory {
 };
 
 /* NULL if the point has no sketch, or no parameter with a spread. */
-const struct mc_territory *mc_territory_of(struct mc_arena *arena, const struct mc_result *result,
-                                           const struct mc_point *point);
+const struct mc_coverage *mc_coverage_of(struct mc_arena *arena, const struct mc_result *result,
+                                         const struct mc_point *point);
 
 /* The values of one column in a point's sketch: [chain][draw]. */
 const double *mc_sketch_column(const struct mc_point *point, size_t column);
 
-/* Whether a draw of another sketch is farther than the gap from all of the territory's. If so, it
+/* Whether a draw of another sketch is farther than the gap from all of the coverage's. If so, it
  * gives the nearest. `work` has room for `dim` values. */
-bool mc_lies_apart(const struct mc_territory *territory, const struct mc_point *other, size_t draw,
+bool mc_lies_apart(const struct mc_coverage *coverage, const struct mc_point *other, size_t draw,
                    double *work, size_t *nearest);

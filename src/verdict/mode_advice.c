@@ -1,6 +1,6 @@
 /* How well the samplers that cross between modes did so. */
-#include "reduce/advice.h"
-#include "reduce/order.h"
+#include "base/ordering.h"
+#include "verdict/advice.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "reduce/advice.h"
+#include "verdict/advice.h"
 
 #include <math.h>
 

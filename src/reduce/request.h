@@ -1,0 +1,24 @@
+/* What a reduction is asked for. */
+#pragma once
+
+#include "parallel/resources.h"
+
+#include <stdbool.h>
+
+enum mc_covariances {
+    MC_COVARIANCE_OF_BEST, /* if there are few variables */
+    MC_COVARIANCE_TO_KEEP, /* of every step size, unless it would outweigh the other statistics */
+    MC_COVARIANCE_OF_ALL,
+    MC_COVARIANCE_OF_NONE,
+};
+
+struct mc_request {
+    struct mc_resources resources;
+    size_t superchains; /* 0 for those of the run */
+    size_t probability_count;
+    const double *probabilities;
+    enum mc_covariances covariances;
+    double step_size; /* 0 for all; the others are still searched for contradictions */
+    bool best_only;
+    bool trust_stored; /* take records from the file also where the draws are there */
+};

@@ -1,0 +1,10 @@
+sources += files(
+  'advice.c',
+  'contradiction.c',
+  'coverage.c',
+  'criteria.c',
+  'mode_advice.c',
+  'point.c',
+  'sampler_advice.c',
+  'totals.c',
+)
