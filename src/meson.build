@@ -4,7 +4,7 @@ lane_sources = []
 cli_sources = []
 
 foreach folder : ['base', 'lanes', 'parallel', 'input', 'config', 'store', 'stats', 'plugin',
-                  'models', 'samplers', 'verdict', 'reduce', 'run', 'report', 'cli']
+                  'models', 'samplers', 'import', 'verdict', 'reduce', 'run', 'report', 'cli']
   subdir(folder)
 endforeach
 

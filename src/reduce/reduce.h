@@ -1,6 +1,7 @@
 /* From draws to a judged curve. */
 #pragma once
 
+#include "import/open.h"
 #include "reduce/request.h"
 #include "verdict/result.h"
 

@@ -3,8 +3,8 @@
 #include "base/io.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "import/stat_names.h"
 #include "report/views.h"
-#include "store/stat_names.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,24 +1,11 @@
-/* Reading chains: mcsweep's own files, CmdStan CSV, ArviZ netCDF and CSV tables of draws.
- * Files are joined and the selection is applied when they are opened, so every count and index
- * here refers to what was selected. */
+/* The draws of opened runs. Files are pooled and the selection is applied when they are opened, so
+ * every count and index here refers to what was selected. */
 #pragma once
 
 #include "store/run_file.h"
 
 #include <math.h>
 #include <stdbool.h>
-
-/* Zero in all but `memory` selects every posterior draw. */
-struct mc_selection {
-    const char *const *variables; /* "mu", "x[2,3]", "beta*"; columns keep the file's order */
-    size_t variable_count;
-    double step_size; /* 0 for all */
-    size_t discard;   /* draws dropped from the start of each chain */
-    size_t thin;      /* keeps every thin-th of the rest */
-    bool warmup;      /* also open any saved warm-up */
-    size_t memory;    /* bounds what converting CSV and compressed files may hold */
-    size_t threads;   /* that may parse CSV; 0: one */
-};
 
 static inline bool mc_step_is_chosen(double choice, double step_size)
 {
@@ -67,19 +54,6 @@ struct mc_run {
     size_t step_count;
     const struct mc_step *steps; /* by rising step size */
 };
-
-struct mc_runs {
-    size_t count;
-    const struct mc_run *runs;
-    size_t memory; /* held until they are closed: at most an eighth of the selection's */
-    struct mc_store *store;
-};
-
-/* Collective: all ranks see the same draws, also of a file that is still growing. Says with
- * mc_note what was cut, skipped or kept apart. Close also after a failure. */
-int mc_runs_open(const char *const *paths, size_t path_count, const struct mc_selection *selection,
-                 struct mc_runs *runs, struct mc_error *err);
-void mc_runs_close(struct mc_runs *runs);
 
 enum mc_section { MC_POSTERIOR, MC_SAMPLE_STATS, MC_WARMUP_POSTERIOR, MC_WARMUP_STATS };
 

@@ -55,20 +55,6 @@ struct mc_source {
     struct mc_source_chain *chains;
 };
 
-/* What the readers of all files share. */
-struct mc_opener {
-    struct mc_arena *arena;
-    struct mc_bytes *spool;
-    struct mc_filter filter;
-    bool warmup;
-    size_t memory, threads;
-    struct mc_error *err;
-};
-
-/* Both find `path` and `file` set, and leave the file open only if draws are read from it. */
-int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source);
-int mc_open_text(const struct mc_opener *opener, struct mc_source *source);
-
 static inline int mc_check_stop(struct mc_error *err)
 {
     return mc_stop_requested() ? mc_fail(err, MC_STOPPED, "stopped while reading the draws")

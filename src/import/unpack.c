@@ -1,4 +1,4 @@
-#include "store/unpack.h"
+#include "import/unpack.h"
 
 #include "base/size.h"
 

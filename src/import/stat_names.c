@@ -1,4 +1,4 @@
-#include "store/stat_names.h"
+#include "import/stat_names.h"
 
 #include "base/size.h"
 

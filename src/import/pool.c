@@ -1,4 +1,4 @@
-#include "store/join.h"
+#include "import/pool.h"
 
 #include "base/hash.h"
 #include "base/size.h"
@@ -384,21 +384,22 @@ static size_t make_run(struct mc_arena *arena, const struct pool *pool,
     return longest;
 }
 
-int mc_join(struct mc_arena *arena, struct mc_source *sources, size_t count,
-            const struct mc_selection *selection, struct mc_runs *runs, struct mc_error *err)
+int mc_pool(struct mc_arena *arena, struct mc_source *sources, size_t count,
+            const struct mc_selection *selection, const struct mc_run **runs, size_t *run_count,
+            struct mc_error *err)
 {
     struct pool *pools = MC_NEW(arena, struct pool, count);
     size_t pool_count = make_pools(arena, sources, count, pools), longest = 0;
     struct mc_run *made = MC_NEW(arena, struct mc_run, pool_count);
-    runs->runs = made;
+    *runs = made;
     for (size_t p = 0; p < pool_count; p++) {
-        longest = mc_larger(longest, make_run(arena, &pools[p], selection, &made[runs->count]));
-        if (made[runs->count].step_count > 0)
-            runs->count++;
+        longest = mc_larger(longest, make_run(arena, &pools[p], selection, &made[*run_count]));
+        if (made[*run_count].step_count > 0)
+            ++*run_count;
         else if (pool_count > 1)
             mc_note("%s has no draws to read, and is left out", pools[p].sources[0]->path);
     }
-    if (runs->count > 0)
+    if (*run_count > 0)
         return MC_OK;
     if (longest > 0)
         return mc_fail(err, MC_BAD_INPUT,

@@ -1,8 +1,8 @@
 /* Chains in CSV: CmdStan's file of one chain, or a table with a row for each chain and draw. */
 #include "base/size.h"
 #include "base/text.h"
-#include "store/header.h"
-#include "store/stan_csv.h"
+#include "import/stan_csv.h"
+#include "import/text/header.h"
 
 #include <math.h>
 
@@ -48,7 +48,7 @@ static int find_table(struct mc_lines *lines, struct mc_table *table, struct mc_
     return MC_OK;
 }
 
-static int add_row(const struct mc_opener *opener, const struct mc_rows *rows, size_t row,
+static int add_row(const struct mc_opener *opener, const struct mc_text_rows *rows, size_t row,
                    const double *key, const double *before, struct mc_source *source)
 {
     size_t chain_keys = rows->keys - 1;
@@ -74,7 +74,7 @@ static int add_row(const struct mc_opener *opener, const struct mc_rows *rows, s
 }
 
 /* Leaves no chains if the rows are out of order. */
-static int scan_chains(const struct mc_opener *opener, const struct mc_rows *rows,
+static int scan_chains(const struct mc_opener *opener, const struct mc_text_rows *rows,
                        struct mc_source *source)
 {
     double held[SCAN_BYTES / sizeof(double) * 4], before[3] = {0};
@@ -105,7 +105,7 @@ static int scan_chains(const struct mc_opener *opener, const struct mc_rows *row
     return MC_OK;
 }
 
-static int find_chains(const struct mc_opener *opener, struct mc_rows *rows,
+static int find_chains(const struct mc_opener *opener, struct mc_text_rows *rows,
                        struct mc_source *source)
 {
     if (rows->count == 0)
@@ -117,7 +117,7 @@ static int find_chains(const struct mc_opener *opener, struct mc_rows *rows,
     return scan_chains(opener, rows, source);
 }
 
-static struct mc_column *locate(const struct mc_opener *opener, const struct mc_rows *rows,
+static struct mc_column *locate(const struct mc_opener *opener, const struct mc_text_rows *rows,
                                 size_t first_row, size_t first_slot, size_t count)
 {
     struct mc_strided *array = MC_NEW(opener->arena, struct mc_strided, 1);
@@ -134,7 +134,7 @@ static struct mc_column *locate(const struct mc_opener *opener, const struct mc_
     return columns;
 }
 
-static void locate_sections(const struct mc_opener *opener, const struct mc_rows *rows,
+static void locate_sections(const struct mc_opener *opener, const struct mc_text_rows *rows,
                             struct mc_source *source)
 {
     size_t stats = source->stat_count, columns = source->schema.columns;
@@ -170,7 +170,7 @@ int mc_open_text(const struct mc_opener *opener, struct mc_source *source)
     if (stan)
         MC_TRY(mc_read_stan_comments(opener, comments, source));
 
-    struct mc_rows rows;
+    struct mc_text_rows rows;
     const size_t *slots;
     MC_TRY(mc_read_header(opener, &table, source, &rows, &slots));
     MC_TRY(mc_parse_rows(opener, &lines, &table, slots, stan, &rows));

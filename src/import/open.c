@@ -1,10 +1,11 @@
-#include "store/draws.h"
+#include "import/open.h"
 
 #include "base/hash.h"
 #include "base/size.h"
+#include "import/format.h"
+#include "import/pool.h"
 #include "parallel/ranks.h"
 #include "store/h5.h"
-#include "store/join.h"
 #include "store/paths.h"
 
 #include <errno.h>
@@ -128,7 +129,8 @@ int mc_runs_open(const char *const *paths, size_t path_count, const struct mc_se
         MC_TRY(agree_on_lengths(store, err));
     MC_TRY(check_all_matched(&opener.filter, path_count > 1 ? "the input" : paths[0], err));
     runs->memory = store->spool.memory ? store->spool.size : 0;
-    return mc_join(&store->arena, store->sources, path_count, selection, runs, err);
+    return mc_pool(&store->arena, store->sources, path_count, selection, &runs->runs, &runs->count,
+                   err);
 }
 
 void mc_runs_close(struct mc_runs *runs)

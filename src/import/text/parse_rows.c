@@ -1,7 +1,7 @@
 /* Each window of lines is cut into a piece for each thread. */
 #include "base/size.h"
+#include "import/text/rows.h"
 #include "input/number.h"
-#include "store/rows.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -11,7 +11,7 @@ enum { LEAST_PIECE = 128 << 10, COMPARED_LINES = 200, TELLING_SHORTFALL = 3 };
 struct parser {
     const struct mc_table *table;
     const size_t *slots;
-    const struct mc_rows *rows;
+    const struct mc_text_rows *rows;
 };
 
 enum fault { SOUND, TOO_FEW, TOO_MANY, OPEN_QUOTE, NO_NUMBER };
@@ -182,7 +182,8 @@ static bool ends_short(struct mc_span above, struct mc_span line, char separator
     return compared > 1;
 }
 
-static int keep(const struct mc_opener *opener, const struct piece *piece, struct mc_rows *rows)
+static int keep(const struct mc_opener *opener, const struct piece *piece,
+                struct mc_text_rows *rows)
 {
     rows->count += piece->rows;
     return mc_bytes_append(opener->spool, piece->values, piece->rows * rows->width * sizeof(double),
@@ -191,7 +192,7 @@ static int keep(const struct mc_opener *opener, const struct piece *piece, struc
 
 int mc_parse_rows(const struct mc_opener *opener, struct mc_lines *lines,
                   const struct mc_table *table, const size_t *slots, bool ends_lines,
-                  struct mc_rows *rows)
+                  struct mc_text_rows *rows)
 {
     MC_SCOPED_ARENA(arena);
     struct parser parser = {table, slots, rows};

@@ -1,7 +1,7 @@
 /* Sorts as many rows at a time as memory holds, and merges those stretches. */
 #include "base/float_order.h"
 #include "base/size.h"
-#include "store/rows.h"
+#include "import/text/rows.h"
 
 enum { OUTPUT_BYTES = 64 << 10 };
 
@@ -35,8 +35,8 @@ static int put(struct output *out, const double *row)
 }
 
 /* A radix sort from the last key's lowest byte up. Small whole numbers differ in few bytes. */
-static const struct entry *order_of(const struct mc_rows *rows, const double *values, size_t count,
-                                    struct entry *entries, struct entry *spare)
+static const struct entry *order_of(const struct mc_text_rows *rows, const double *values,
+                                    size_t count, struct entry *entries, struct entry *spare)
 {
     for (size_t i = 0; i < count; i++)
         entries[i].row = i;
@@ -64,7 +64,7 @@ static const struct entry *order_of(const struct mc_rows *rows, const double *va
     return entries;
 }
 
-static int sort_stretches(const struct mc_rows *rows, size_t length, struct output *out)
+static int sort_stretches(const struct mc_text_rows *rows, size_t length, struct output *out)
 {
     MC_SCOPED_ARENA(arena);
     double *values = mc_alloc(&arena, length, out->row_bytes);
@@ -86,7 +86,7 @@ struct stretch {
     double *buffer, *head, *tail;
 };
 
-static int refill(const struct mc_opener *opener, const struct mc_rows *rows, size_t held,
+static int refill(const struct mc_opener *opener, const struct mc_text_rows *rows, size_t held,
                   struct stretch *stretch)
 {
     size_t count = mc_smaller(held, stretch->end - stretch->next);
@@ -111,7 +111,7 @@ static void sift_down(struct stretch *heap, size_t count, size_t at, size_t keys
     heap[at] = moved;
 }
 
-static int merge_stretches(const struct mc_rows *rows, size_t length, struct output *out)
+static int merge_stretches(const struct mc_text_rows *rows, size_t length, struct output *out)
 {
     MC_SCOPED_ARENA(arena);
     size_t count = mc_divide_up(rows->count, length), held = mc_larger(length / count, 1);
@@ -135,7 +135,7 @@ static int merge_stretches(const struct mc_rows *rows, size_t length, struct out
     return flush(out);
 }
 
-int mc_sort_rows(const struct mc_opener *opener, struct mc_rows *rows)
+int mc_sort_rows(const struct mc_opener *opener, struct mc_text_rows *rows)
 {
     MC_SCOPED_ARENA(arena);
     size_t row_bytes = rows->width * sizeof(double);

@@ -1,4 +1,4 @@
-#include "store/stan_csv.h"
+#include "import/stan_csv.h"
 
 #include "base/size.h"
 #include "base/text.h"

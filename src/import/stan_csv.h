@@ -1,8 +1,8 @@
 /* What the comments above the header of a CmdStan or RStan CSV file say. */
 #pragma once
 
+#include "import/text/rows.h"
 #include "input/span.h"
-#include "store/rows.h"
 
 bool mc_has_stan_comments(struct mc_span comments);
 

@@ -1,4 +1,4 @@
-#include "store/lines.h"
+#include "import/text/lines.h"
 
 #include "base/hash.h"
 #include "base/limits.h"

@@ -1,9 +1,9 @@
-#include "store/header.h"
+#include "import/text/header.h"
 
 #include "base/size.h"
 #include "base/text.h"
-#include "store/stan_csv.h"
-#include "store/stat_names.h"
+#include "import/stan_csv.h"
+#include "import/stat_names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -140,7 +140,7 @@ static int check_distinct(const char *path, const char **names, size_t count, st
 }
 
 int mc_read_header(const struct mc_opener *opener, struct mc_table *table, struct mc_source *source,
-                   struct mc_rows *rows, const size_t **slots)
+                   struct mc_text_rows *rows, const size_t **slots)
 {
     MC_SCOPED_ARENA(scratch);
     struct mc_arena *arena = opener->arena;
@@ -159,7 +159,7 @@ int mc_read_header(const struct mc_opener *opener, struct mc_table *table, struc
         taken[i] = is_unnamed(names[i]);
         slot[i] = MC_NO_SLOT;
     }
-    *rows = (struct mc_rows){0};
+    *rows = (struct mc_text_rows){0};
     *slots = slot;
     MC_TRY(check_distinct(table->path, names, count, opener->err));
     if (!stan)

@@ -1,10 +1,10 @@
 /* Chains in ArviZ's netCDF layout, of which mcsweep's own files are a case. */
 #include "base/hash.h"
 #include "base/size.h"
+#include "import/stat_names.h"
+#include "import/unpack.h"
 #include "store/exact_group.h"
 #include "store/root.h"
-#include "store/stat_names.h"
-#include "store/unpack.h"
 
 #include <math.h>
 #include <stdlib.h>

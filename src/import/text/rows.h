@@ -1,13 +1,13 @@
 /* The rows of a CSV file of draws, as doubles in the spool. */
 #pragma once
 
+#include "import/format.h"
+#include "import/text/lines.h"
 #include "input/table.h"
-#include "store/lines.h"
-#include "store/source.h"
 
 #define MC_NO_SLOT SIZE_MAX
 
-struct mc_rows {
+struct mc_text_rows {
     size_t width; /* values in a row */
     size_t keys;  /* the first of them, which place it: [step size,] chain, draw; or none */
     uint64_t offset;
@@ -18,13 +18,13 @@ struct mc_rows {
  * file's writer is known to end every line. */
 int mc_parse_rows(const struct mc_opener *opener, struct mc_lines *lines,
                   const struct mc_table *table, const size_t *slots, bool ends_lines,
-                  struct mc_rows *rows);
+                  struct mc_text_rows *rows);
 
 /* A number, NA, TRUE or FALSE, or nothing, which is NaN. */
 bool mc_parse_draw(struct mc_span field, char point, double *value);
 
 /* Sorts the rows by their keys, within the opener's memory. They may move to another offset. */
-int mc_sort_rows(const struct mc_opener *opener, struct mc_rows *rows);
+int mc_sort_rows(const struct mc_opener *opener, struct mc_text_rows *rows);
 
 /* As for qsort. */
 static inline int mc_compare_keys(const double *a, const double *b, size_t keys)
