@@ -21,11 +21,15 @@ struct mc_stan_variable {
 struct mc_stan_setup {
     /* `read`, `allocate` and `refuse` serve, as do the macros of setup.h that use them. */
     struct mc_setup *data;
-    /* Reads an item without leaving the setup: after NULL, return at once. */
-    const double *(*try_read)(struct mc_stan_setup *s, struct mc_item *item);
-    /* In the order of the program, empty ones too. */
-    void (*declare)(struct mc_stan_setup *s, struct mc_stan_variable variable);
+    /* For C++, which `read` must not jump out of: after NULL, return at once. Bit i of `tuples`
+     * says that axis i is the first inside a tuple. */
+    const double *(*try_read)(struct mc_stan_setup *s, struct mc_item *item, unsigned *tuples);
+    /* In the order of the program, empty ones too. After false the setup has failed, whatever it
+     * goes on to do. */
+    bool (*declare)(struct mc_stan_setup *s, struct mc_stan_variable variable);
     void (*print)(const char *text);
+    /* Gives up on lanes, for a reason that only these data bring about. */
+    void (*decline)(struct mc_stan_setup *s, const char *reason) __attribute__((noreturn));
     struct mc_rng rng; /* for transformed data: numbers, of which lane 0 is drawn */
     /* The program sets these. */
     size_t dim;

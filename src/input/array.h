@@ -10,4 +10,5 @@ struct mc_array {
     size_t shape[MC_MAX_AXES];
     size_t size;          /* the product of the shape */
     const double *values; /* last index fastest */
+    unsigned tuples;      /* bit i: axis i is the first inside a tuple of Stan's */
 };

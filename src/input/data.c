@@ -110,6 +110,12 @@ static const char *describe_shape(struct mc_arena *arena, size_t axes, const siz
 
 static bool reshape(struct mc_array *array, size_t axes, const size_t *shape)
 {
+    /* JSON cannot show the lengths that follow a zero. */
+    while (shape && array->size == 0 && array->axes < mc_smaller(axes, MC_MAX_AXES) &&
+           shape[array->axes] != MC_ANY_LENGTH) {
+        array->shape[array->axes] = shape[array->axes];
+        array->axes++;
+    }
     while (array->axes > axes && array->shape[array->axes - 1] == 1)
         array->axes--;
     while (array->axes < mc_smaller(axes, MC_MAX_AXES))
@@ -128,8 +134,8 @@ static bool was_read(const struct mc_data *data, const char *name)
     return false;
 }
 
-int mc_data_get(struct mc_data *data, const char *name, size_t axes, const size_t *shape,
-                struct mc_array *array, struct mc_error *err)
+int mc_data_get_with_nan(struct mc_data *data, const char *name, size_t axes, const size_t *shape,
+                         struct mc_array *array, struct mc_error *err)
 {
     struct mc_item item;
     name = record_asking(data, name);
@@ -157,6 +163,17 @@ int mc_data_get(struct mc_data *data, const char *name, size_t axes, const size_
         data->read = mc_grow(data->arena, data->read, data->read_count, sizeof *data->read);
         data->read[data->read_count++] = *array;
     }
+    return MC_OK;
+}
+
+int mc_data_get(struct mc_data *data, const char *name, size_t axes, const size_t *shape,
+                struct mc_array *array, struct mc_error *err)
+{
+    MC_TRY(mc_data_get_with_nan(data, name, axes, shape, array, err));
+    for (size_t i = 0; i < array->size; i++)
+        if (isnan(array->values[i]))
+            return mc_fail(err, MC_BAD_INPUT, "%s: %s is not a number", data->path,
+                           mc_cell_name(data->arena, array, i));
     return MC_OK;
 }
 
@@ -189,7 +206,7 @@ int mc_data_check_used(const struct mc_data *data, const char *model, struct mc_
         struct mc_item item;
         hidden |= mc_find_item(data->arena, data->file, data->set.items[i].array.name, &item);
     }
-    if (data->path && !data->file_was_read && !hidden)
+    if (data->file.count && !data->file_was_read && !hidden)
         return mc_fail(err, MC_BAD_INPUT,
                        "the model %s reads nothing from %s: it takes %s, and the file has %s",
                        model, data->path, asked, list_file(data));

@@ -26,7 +26,11 @@ bool mc_data_has(struct mc_data *data, const char *name);
 int mc_data_get(struct mc_data *data, const char *name, size_t axes, const size_t *shape,
                 struct mc_array *array, struct mc_error *err);
 
-/* The same, for an item whose values must be whole numbers that fit an int. */
+/* The same, but a JSON file may give NaN, as Stan allows. */
+int mc_data_get_with_nan(struct mc_data *data, const char *name, size_t axes, const size_t *shape,
+                         struct mc_array *array, struct mc_error *err);
+
+/* As mc_data_get, for an item whose values must be whole numbers that fit an int. */
 int mc_data_get_integers(struct mc_data *data, const char *name, size_t axes, const size_t *shape,
                          struct mc_array *array, struct mc_error *err);
 

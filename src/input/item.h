@@ -22,7 +22,8 @@ struct mc_item_list {
 int mc_items_from_csv(struct mc_arena *arena, const char *path, struct mc_span text,
                       bool needs_header, struct mc_item_list *list, struct mc_error *err);
 
-/* The members of an object in Stan's data format. A NUL must follow the text. */
+/* The members of an object in Stan's data format, which may hold NaN. Member k of a tuple t, or
+ * of each in an array of them, is the item t.k. A NUL must follow the text. */
 int mc_items_from_json(struct mc_arena *arena, const char *path, struct mc_span text,
                        struct mc_item_list *list, struct mc_error *err);
 

@@ -55,10 +55,49 @@ static struct mc_span quote_non_finite(struct mc_arena *arena, struct mc_span te
     return (struct mc_span){copy, out};
 }
 
+/* The same lists, with one member of each tuple in its place. NULL if one has no such member. */
+static json_t *member_of_each(json_t *node, const char *key)
+{
+    if (!json_is_array(node))
+        return json_incref(json_object_get(node, key));
+    json_t *members = json_array();
+    for (size_t i = 0; i < json_array_size(node); i++)
+        if (json_array_append_new(members, member_of_each(json_array_get(node, i), key)) != 0) {
+            json_decref(members);
+            return NULL;
+        }
+    return members;
+}
+
+static void add_items(struct mc_arena *arena, const char *name, json_t *node, unsigned tuples,
+                      struct mc_item_list *list)
+{
+    static const struct mc_nesting nesting = {is_list, element, is_number, true};
+    json_t *first = node;
+    size_t axes = 0;
+    for (; json_is_array(first) && axes < MC_MAX_AXES; axes++)
+        first = json_array_get(first, 0);
+    if (json_object_get(first, "1")) {
+        for (size_t k = 1;; k++) {
+            json_auto_t *member = member_of_each(node, mc_sprintf(arena, "%zu", k));
+            if (!member)
+                return;
+            add_items(arena, mc_sprintf(arena, "%s.%zu", name, k), member, tuples | 1U << axes,
+                      list);
+        }
+    }
+    struct mc_item item = {.array.name = name};
+    struct mc_error err;
+    if (mc_flatten(arena, &nesting, node, &item.array, &err) != MC_OK)
+        item.fault = mc_sprintf(arena, "%s: %s", list->path, err.message);
+    item.array.tuples = tuples;
+    list->items = mc_grow(arena, list->items, list->count, sizeof item);
+    list->items[list->count++] = item;
+}
+
 int mc_items_from_json(struct mc_arena *arena, const char *path, struct mc_span text,
                        struct mc_item_list *list, struct mc_error *err)
 {
-    static const struct mc_nesting nesting = {is_list, element, is_number};
     text = quote_non_finite(arena, text);
     json_error_t fault;
     json_t *root = json_loadb(text.start, mc_span_length(text),
@@ -67,14 +106,10 @@ int mc_items_from_json(struct mc_arena *arena, const char *path, struct mc_span 
         return mc_fail(err, MC_BAD_INPUT, "%s, line %d, column %d: not valid JSON: %s", path,
                        fault.line, fault.column, fault.text);
     bool is_object = json_is_object(root);
-    *list =
-        (struct mc_item_list){MC_NEW(arena, struct mc_item, json_object_size(root)), .path = path};
-    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
-        struct mc_item *item = &list->items[list->count++];
-        item->array.name = mc_strdup(arena, json_object_iter_key(at));
-        if (mc_flatten(arena, &nesting, json_object_iter_value(at), &item->array, err) != MC_OK)
-            item->fault = mc_sprintf(arena, "%s: %s", path, err->message);
-    }
+    *list = (struct mc_item_list){.path = path};
+    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at))
+        add_items(arena, mc_strdup(arena, json_object_iter_key(at)), json_object_iter_value(at), 0,
+                  list);
     json_decref(root);
     if (!is_object)
         return mc_fail(err, MC_BAD_INPUT,

@@ -33,7 +33,7 @@ static int visit(struct walk *walk, const void *node, size_t axis, struct mc_err
     if (list || !walk->values)
         return MC_OK;
     double *value = &walk->values[walk->done];
-    if (!walk->nesting->is_number(node, value) || isnan(*value))
+    if (!walk->nesting->is_number(node, value) || (isnan(*value) && !walk->nesting->keeps_nan))
         return mc_fail(err, MC_BAD_INPUT, "%s is not a number",
                        mc_cell_name(walk->arena, array, walk->done));
     walk->done++;

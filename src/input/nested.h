@@ -11,9 +11,10 @@ struct mc_nesting {
     bool (*is_list)(const void *node, size_t *length);
     const void *(*element)(const void *list, size_t index);
     bool (*is_number)(const void *node, double *value);
+    bool keeps_nan;
 };
 
-/* Leaves the array's name alone, and quotes it in messages. NaN is refused. */
+/* Leaves the array's name alone, and quotes it in messages. */
 int mc_flatten(struct mc_arena *arena, const struct mc_nesting *nesting, const void *root,
                struct mc_array *array, struct mc_error *err);
 

@@ -71,7 +71,7 @@ static bool is_number(const void *node, double *value)
 int mc_node_array(struct mc_arena *arena, const struct mc_node *node, const char *name,
                   struct mc_array *array, struct mc_error *err)
 {
-    static const struct mc_nesting nesting = {is_list, element, is_number};
+    static const struct mc_nesting nesting = {is_list, element, is_number, false};
     array->name = name;
     return mc_flatten(arena, &nesting, node, array, err);
 }

@@ -196,6 +196,24 @@ START_TEST(integers_must_be_whole)
                    (struct refusal){"c", "c[2] in"});
 }
 
+START_TEST(stans_tuples_empty_arrays_and_nan_are_read)
+{
+    struct mc_data *data = open_text(
+        "{\"t\": [{\"1\": 1, \"2\": {\"1\": [2, 3]}}, {\"2\": {\"1\": [5, 6]}, \"1\": 4}],"
+        " \"e\": [], \"y\": [1, NaN]}",
+        NULL);
+    struct mc_array array;
+    ck_assert_int_eq(mc_data_get(data, "t.1", 1, (size_t[]){2}, &array, &err), MC_OK);
+    ck_assert_double_eq(array.values[1], 4);
+    ck_assert_int_eq(mc_data_get(data, "t.2.1", 2, (size_t[]){2, 2}, &array, &err), MC_OK);
+    ck_assert_double_eq(array.values[2], 5);
+    ck_assert_uint_eq(array.tuples, 2);
+    ck_assert_int_eq(mc_data_get(data, "e", 3, (size_t[]){0, 3, 2}, &array, &err), MC_OK);
+    ck_assert_int_eq(mc_data_get(data, "e", 2, (size_t[]){3, 2}, &array, &err), MC_BAD_INPUT);
+    ck_assert_int_eq(mc_data_get_with_nan(data, "y", 1, NULL, &array, &err), MC_OK);
+    ck_assert_double_nan(array.values[1]);
+}
+
 START_TEST(set_hides_the_file_and_must_be_read)
 {
     struct mc_array set = {"x", .size = 1, .values = (double[]){7}}, array;
@@ -221,5 +239,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, flaws_are_named);
     tcase_add_test(tests, numbered_columns_are_a_matrix);
     tcase_add_test(tests, integers_must_be_whole);
+    tcase_add_test(tests, stans_tuples_empty_arrays_and_nan_are_read);
     tcase_add_test(tests, set_hides_the_file_and_must_be_read);
 }
