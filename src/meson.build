@@ -16,12 +16,14 @@ foreach simd, flags : simd_flags
                              include_directories: includes, dependencies: libraries)
 endforeach
 
+# Cleanup attributes must also run when the stack is unwound: see base/guard.h.
+unwinding = ['-fexceptions']
 coverage = get_option('fuzz') ? ['-fsanitize-coverage=inline-8bit-counters,pc-table'] : []
 core = declare_dependency(
-  link_with: static_library('core', sources, link_whole: variants, c_args: coverage,
+  link_with: static_library('core', sources, link_whole: variants, c_args: unwinding + coverage,
                             include_directories: includes, dependencies: libraries),
   include_directories: includes,
   dependencies: libraries,
 )
 
-mcsweep = executable('mcsweep', cli_sources, dependencies: core, install: true)
+mcsweep = executable('mcsweep', cli_sources, c_args: unwinding, dependencies: core, install: true)

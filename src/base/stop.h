@@ -1,6 +1,8 @@
 /* A request to stop at the next good moment, for the whole process. */
 #pragma once
 
+#include "base/error.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -13,6 +15,11 @@ void mc_request_stop(void);
 static inline bool mc_stop_requested(void)
 {
     return atomic_load_explicit(&mc_stop_time, memory_order_relaxed) != 0;
+}
+
+static inline int mc_check_stop(struct mc_error *err)
+{
+    return mc_stop_requested() ? mc_fail(err, MC_STOPPED, "stopped before the end") : MC_OK;
 }
 
 /* Whether a request has waited so long that work in hand should be dropped. */

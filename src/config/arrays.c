@@ -12,10 +12,10 @@
 
 /* Pandas numbers the columns from 0. Other numbers mean that the header is a flawed row of values,
  * which would be lost in silence. */
-static int check_names(struct mc_item_list list, struct mc_error *err)
+static int check_names(struct mc_data_items list, struct mc_error *err)
 {
     for (size_t i = 0; i < list.count && list.items[i].array.name; i++) {
-        const struct mc_item *item = &list.items[i];
+        const struct mc_data_item *item = &list.items[i];
         double number;
         if (mc_parse_number(mc_span_of(item->array.name), '.', &number) &&
             (*list.items[0].array.name || strcmp(list.items[1].array.name, "0") != 0))
@@ -54,7 +54,7 @@ static int read_rows(struct mc_value *value, struct mc_init *rows, struct mc_err
     struct mc_arena *arena = value->arena;
     const char *path = value->text = mc_value_path(value);
     struct mc_span text;
-    struct mc_item_list list;
+    struct mc_data_items list;
     MC_TRY(mc_read_text(arena, path, "CSV file", MC_MAX_DATA_BYTES, &text, err));
     MC_TRY(mc_items_from_csv(arena, path, text, false, &list, err));
     MC_TRY(check_names(list, err));
@@ -63,9 +63,9 @@ static int read_rows(struct mc_value *value, struct mc_init *rows, struct mc_err
 
     const char **names = MC_NEW(arena, const char *, list.count);
     const char **faults = MC_NEW(arena, const char *, list.count);
-    struct mc_item_list kept = {.items = list.items};
+    struct mc_data_items kept = {.items = list.items};
     for (size_t i = 0; i < list.count; i++) {
-        struct mc_item item = list.items[i];
+        struct mc_data_item item = list.items[i];
         if (!item.array.name && item.fault)
             return mc_fail(err, MC_BAD_INPUT, "%s", item.fault);
         if (item.array.name && !*item.array.name)

@@ -6,7 +6,7 @@
 /* What the readers of all files share. */
 struct mc_opener {
     struct mc_arena *arena;
-    struct mc_bytes *spool;
+    struct mc_spill *spool;
     struct mc_filter filter;
     bool warmup;
     size_t memory, threads;

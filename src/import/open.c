@@ -19,7 +19,7 @@ enum { SPOOL_SHARE = 8 };
 
 struct mc_store {
     struct mc_arena arena;
-    struct mc_bytes spool;
+    struct mc_spill spool;
     size_t source_count;
     struct mc_source *sources;
 };
@@ -27,7 +27,7 @@ struct mc_store {
 static int open_source(const struct mc_opener *opener, struct mc_source *source)
 {
     const char *path = source->path;
-    source->file = (struct mc_bytes){.path = path, .fd = open(path, O_RDONLY | O_CLOEXEC)};
+    source->file = (struct mc_spill){.path = path, .fd = open(path, O_RDONLY | O_CLOEXEC)};
     struct stat file;
     if (source->file.fd < 0 || fstat(source->file.fd, &file) != 0)
         return mc_fail(opener->err, MC_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
@@ -139,8 +139,8 @@ void mc_runs_close(struct mc_runs *runs)
     if (!store)
         return;
     for (size_t i = 0; i < store->source_count; i++)
-        mc_bytes_close(&store->sources[i].file);
-    mc_bytes_close(&store->spool);
+        mc_spill_close(&store->sources[i].file);
+    mc_spill_close(&store->spool);
     struct mc_arena arena = store->arena;
     mc_arena_free(&arena);
     *runs = (struct mc_runs){0};

@@ -13,7 +13,7 @@ enum { LEAST_WINDOW = 64 << 10, WINDOW_PER_THREAD = 2 << 20 };
 /* Finds the first `most` rows, and returns how many of them the text has. */
 static size_t count_rows(struct mc_span text, size_t most, struct mc_span *rows)
 {
-    struct mc_csv csv = mc_csv_over(mc_skip_byte_order_mark(text), ',');
+    struct mc_csv csv = mc_csv_over(text, ',');
     size_t count = 0;
     *rows = (struct mc_span){text.end, text.end};
     for (; count <= most && mc_csv_next_row(&csv); count++) {
@@ -37,7 +37,7 @@ static int find_table(struct mc_lines *lines, struct mc_table *table, struct mc_
         mc_span_length(rows) > strlen("lp__,") && !memcmp(rows.start, "lp__,", strlen("lp__,"));
     while (!plain && count_rows(lines->text, HEAD_ROWS, &rows) < HEAD_ROWS && !lines->last)
         MC_TRY(mc_lines_widen(lines, err));
-    struct mc_span text = mc_skip_byte_order_mark(lines->text);
+    struct mc_span text = lines->text;
     if (!plain)
         return mc_table_find(lines->arena, lines->path, text, table, err);
     *table = (struct mc_table){.path = lines->path, .rows = mc_csv_over(text, ',')};
@@ -82,7 +82,7 @@ static int scan_chains(const struct mc_opener *opener, const struct mc_text_rows
     for (size_t row = 0; row < rows->count; row++) {
         if (row % at_once == 0) {
             size_t values = (mc_smaller(at_once, rows->count - row) - 1) * rows->width + rows->keys;
-            MC_TRY(mc_bytes_read(opener->spool, rows->offset + row * rows->width * sizeof *held,
+            MC_TRY(mc_spill_read(opener->spool, rows->offset + row * rows->width * sizeof *held,
                                  held, values * sizeof *held, opener->err));
         }
         const double *key = held + row % at_once * rows->width;
@@ -162,7 +162,7 @@ int mc_open_text(const struct mc_opener *opener, struct mc_source *source)
                          &lines, opener->err));
     struct mc_table table;
     MC_TRY(find_table(&lines, &table, opener->err));
-    struct mc_span above = {mc_skip_byte_order_mark(lines.text).start, table.rows.next};
+    struct mc_span above = {lines.text.start, table.rows.next};
     struct mc_span comments = mc_span_of(mc_span_copy(&arena, above));
     bool commented = mc_has_stan_comments(comments);
     bool stan =
@@ -174,7 +174,7 @@ int mc_open_text(const struct mc_opener *opener, struct mc_source *source)
     const size_t *slots;
     MC_TRY(mc_read_header(opener, &table, source, &rows, &slots));
     MC_TRY(mc_parse_rows(opener, &lines, &table, slots, stan, &rows));
-    mc_bytes_close(&source->file);
+    mc_spill_close(&source->file);
     source->fingerprint = lines.hash;
     if (stan)
         mc_find_stan_chain(opener->arena, comments, rows.count, source);

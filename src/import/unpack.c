@@ -43,7 +43,7 @@ static int scatter(const struct mc_opener *opener, const struct mc_dataset *data
             place += (box->start[i] + (i < outer ? rest % box->shape[i] : 0)) * stride;
             rest /= i < outer ? box->shape[i] : 1;
         }
-        MC_TRY(mc_bytes_write(opener->spool, offset + place, values + r * run, run, opener->err));
+        MC_TRY(mc_spill_write(opener->spool, offset + place, values + r * run, run, opener->err));
     }
     return MC_OK;
 }
@@ -67,7 +67,7 @@ static bool next_box(const struct mc_dataset *dataset, const hsize_t *shape, hsi
     return false;
 }
 
-int mc_unpack(const struct mc_opener *opener, const struct mc_bytes *file,
+int mc_unpack(const struct mc_opener *opener, const struct mc_spill *file,
               const struct mc_listing *listing, const struct mc_dataset *dataset,
               struct mc_strided *array)
 {
@@ -79,7 +79,7 @@ int mc_unpack(const struct mc_opener *opener, const struct mc_bytes *file,
     MC_TRY(mc_dataset_open(listing, dataset, &id, opener->err));
     size_t size = mc_value_bytes(dataset->type);
     array->bytes = opener->spool;
-    MC_TRY(mc_bytes_extend(opener->spool, dataset->count * size, &array->offset, opener->err));
+    MC_TRY(mc_spill_extend(opener->spool, dataset->count * size, &array->offset, opener->err));
 
     hsize_t shape[MC_MAX_STORED_AXES] = {0};
     size_t room = mc_smaller(opener->memory / 4, AMPLE_BOX_BYTES) / size;

@@ -5,6 +5,6 @@
 #include "store/listing.h"
 
 /* Sets all of `array` but its strides. */
-int mc_unpack(const struct mc_opener *opener, const struct mc_bytes *file,
+int mc_unpack(const struct mc_opener *opener, const struct mc_spill *file,
               const struct mc_listing *listing, const struct mc_dataset *dataset,
               struct mc_strided *array);

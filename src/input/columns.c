@@ -9,7 +9,7 @@
 struct reader {
     struct mc_arena *arena;
     struct mc_table table;
-    struct mc_item *items;
+    struct mc_data_item *items;
     double **values;
     size_t rows, last_line;
     size_t reach;                    /* columns from here on were missing from some row */
@@ -43,7 +43,7 @@ static const char *describe_field(struct reader *reader, struct mc_span field)
 
 static void mark_fault(struct reader *reader, size_t column, size_t line, struct mc_span field)
 {
-    struct mc_item *item = &reader->items[column];
+    struct mc_data_item *item = &reader->items[column];
     if (item->fault)
         return;
     const char *name = item->array.name;
@@ -122,14 +122,14 @@ static int check_rows(const struct reader *reader, struct mc_error *err)
 }
 
 int mc_items_from_csv(struct mc_arena *arena, const char *path, struct mc_span text,
-                      bool needs_header, struct mc_item_list *list, struct mc_error *err)
+                      bool needs_header, struct mc_data_items *list, struct mc_error *err)
 {
     struct reader reader = {.arena = arena};
     MC_TRY(mc_table_find(arena, path, text, &reader.table, err));
     if (needs_header)
         MC_TRY(mc_table_require_header(arena, &reader.table, err));
     size_t columns = reader.reach = reader.table.columns, lines = count_line_ends(text) + 1;
-    reader.items = MC_NEW(arena, struct mc_item, columns);
+    reader.items = MC_NEW(arena, struct mc_data_item, columns);
     reader.values = MC_NEW(arena, double *, columns);
     for (size_t i = 0; i < columns; i++) {
         /* A row that reaches this column has more than i bytes. */
@@ -146,6 +146,6 @@ int mc_items_from_csv(struct mc_arena *arena, const char *path, struct mc_span t
         array->axes = 1;
         array->size = array->shape[0] = reader.rows;
     }
-    *list = (struct mc_item_list){reader.items, columns, path, true, reader.table.header_line};
+    *list = (struct mc_data_items){reader.items, columns, path, true, reader.table.header_line};
     return MC_OK;
 }

@@ -15,7 +15,7 @@ enum { MAX_LISTED = 20 };
 struct mc_data {
     struct mc_arena *arena;
     const char *path;
-    struct mc_item_list set, file;
+    struct mc_data_items set, file;
     const char **asked; /* every name that the model looked for */
     size_t asked_count;
     struct mc_array *read;
@@ -35,7 +35,7 @@ static int read_file(struct mc_data *data, struct mc_error *err)
 int mc_data_open(struct mc_arena *arena, const char *path, const struct mc_array *set,
                  size_t set_count, struct mc_data **data, struct mc_error *err)
 {
-    struct mc_item *items = MC_NEW(arena, struct mc_item, set_count);
+    struct mc_data_item *items = MC_NEW(arena, struct mc_data_item, set_count);
     for (size_t i = 0; i < set_count; i++)
         items[i].array = set[i];
     *data = MC_NEW(arena, struct mc_data, 1);
@@ -45,8 +45,8 @@ int mc_data_open(struct mc_arena *arena, const char *path, const struct mc_array
 }
 
 /* The list that has the item, or NULL. */
-static const struct mc_item_list *find(const struct mc_data *data, const char *name,
-                                       struct mc_item *found)
+static const struct mc_data_items *find(const struct mc_data *data, const char *name,
+                                        struct mc_data_item *found)
 {
     if (mc_find_item(data->arena, data->set, name, found))
         return &data->set;
@@ -65,7 +65,7 @@ static const char *record_asking(struct mc_data *data, const char *name)
 
 bool mc_data_has(struct mc_data *data, const char *name)
 {
-    struct mc_item item;
+    struct mc_data_item item;
     return find(data, record_asking(data, name), &item) != NULL;
 }
 
@@ -137,9 +137,9 @@ static bool was_read(const struct mc_data *data, const char *name)
 int mc_data_get_with_nan(struct mc_data *data, const char *name, size_t axes, const size_t *shape,
                          struct mc_array *array, struct mc_error *err)
 {
-    struct mc_item item;
+    struct mc_data_item item;
     name = record_asking(data, name);
-    const struct mc_item_list *source = find(data, name, &item);
+    const struct mc_data_items *source = find(data, name, &item);
     if (!source) {
         if (data->path)
             return mc_fail(err, MC_BAD_INPUT, "the model needs the data item '%s', but %s has %s",
@@ -183,7 +183,7 @@ int mc_data_get_integers(struct mc_data *data, const char *name, size_t axes, co
     MC_TRY(mc_data_get(data, name, axes, shape, array, err));
     for (size_t i = 0; i < array->size; i++) {
         double value = array->values[i];
-        struct mc_item item;
+        struct mc_data_item item;
         if (value != floor(value) || fabs(value) > INT_MAX)
             return mc_fail(err, MC_BAD_INPUT,
                            "%s in %s is %s, but the model needs a whole number of at most %d",
@@ -203,7 +203,7 @@ int mc_data_check_used(const struct mc_data *data, const char *model, struct mc_
                            data->set.items[i].array.name, model, asked);
     bool hidden = false;
     for (size_t i = 0; i < data->set.count; i++) {
-        struct mc_item item;
+        struct mc_data_item item;
         hidden |= mc_find_item(data->arena, data->file, data->set.items[i].array.name, &item);
     }
     if (data->file.count && !data->file_was_read && !hidden)

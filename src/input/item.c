@@ -7,20 +7,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-double *mc_join_columns(struct mc_arena *arena, struct mc_item_list columns)
+double *mc_join_columns(struct mc_arena *arena, struct mc_data_items columns)
 {
     size_t rows = columns.items[0].array.size;
     double *joined = MC_NEW(arena, double, mc_times(rows, columns.count));
     for (size_t row = 0; row < rows; row++)
         for (size_t column = 0; column < columns.count; column++) {
-            const struct mc_item *item = &columns.items[column];
+            const struct mc_data_item *item = &columns.items[column];
             joined[row * columns.count + column] = item->fault ? NAN : item->array.values[row];
         }
     return joined;
 }
 
-static bool find_named(struct mc_arena *arena, struct mc_item_list list, const char *name,
-                       int (*compare)(const char *, const char *), struct mc_item *found)
+static bool find_named(struct mc_arena *arena, struct mc_data_items list, const char *name,
+                       int (*compare)(const char *, const char *), struct mc_data_item *found)
 {
     size_t matches = 0;
     for (size_t i = 0; i < list.count; i++)
@@ -45,10 +45,10 @@ static size_t column_number(const char *column, const char *name)
     return isdigit((unsigned char)*digits) && closed ? number : SIZE_MAX;
 }
 
-static bool find_matrix(struct mc_arena *arena, struct mc_item_list list, const char *name,
-                        struct mc_item *found)
+static bool find_matrix(struct mc_arena *arena, struct mc_data_items list, const char *name,
+                        struct mc_data_item *found)
 {
-    struct mc_item_list columns = {0};
+    struct mc_data_items columns = {0};
     size_t first = SIZE_MAX;
     for (size_t i = 0; i < list.count; i++) {
         size_t number = column_number(list.items[i].array.name, name);
@@ -57,10 +57,10 @@ static bool find_matrix(struct mc_arena *arena, struct mc_item_list list, const 
     }
     if (first > 1)
         return false;
-    *found = (struct mc_item){0};
-    columns.items = MC_NEW(arena, struct mc_item, columns.count);
+    *found = (struct mc_data_item){0};
+    columns.items = MC_NEW(arena, struct mc_data_item, columns.count);
     for (size_t i = 0; i < list.count && !found->fault; i++) {
-        const struct mc_item *item = &list.items[i];
+        const struct mc_data_item *item = &list.items[i];
         size_t number = column_number(item->array.name, name), place = number - first;
         if (number == SIZE_MAX)
             continue;
@@ -82,8 +82,8 @@ static bool find_matrix(struct mc_arena *arena, struct mc_item_list list, const 
     return true;
 }
 
-bool mc_find_item(struct mc_arena *arena, struct mc_item_list list, const char *name,
-                  struct mc_item *found)
+bool mc_find_item(struct mc_arena *arena, struct mc_data_items list, const char *name,
+                  struct mc_data_item *found)
 {
     if (find_named(arena, list, name, strcmp, found))
         return true;

@@ -5,13 +5,13 @@
 #include "input/array.h"
 #include "input/span.h"
 
-struct mc_item {
+struct mc_data_item {
     struct mc_array array;
     const char *fault; /* if not NULL, the values are unusable, and this message says why */
 };
 
-struct mc_item_list {
-    struct mc_item *items;
+struct mc_data_items {
+    struct mc_data_item *items;
     size_t count;
     const char *path;
     bool is_table;
@@ -20,17 +20,17 @@ struct mc_item_list {
 
 /* A vector for each column of a table. Without a header, the names are NULL. */
 int mc_items_from_csv(struct mc_arena *arena, const char *path, struct mc_span text,
-                      bool needs_header, struct mc_item_list *list, struct mc_error *err);
+                      bool needs_header, struct mc_data_items *list, struct mc_error *err);
 
 /* The members of an object in Stan's data format, which may hold NaN. Member k of a tuple t, or
  * of each in an array of them, is the item t.k. A NUL must follow the text. */
 int mc_items_from_json(struct mc_arena *arena, const char *path, struct mc_span text,
-                       struct mc_item_list *list, struct mc_error *err);
+                       struct mc_data_items *list, struct mc_error *err);
 
 /* In a table, the columns NAME.1, NAME.2... are also the matrix NAME; and failing that, a column
  * whose name differs only in case is taken. */
-bool mc_find_item(struct mc_arena *arena, struct mc_item_list list, const char *name,
-                  struct mc_item *found);
+bool mc_find_item(struct mc_arena *arena, struct mc_data_items list, const char *name,
+                  struct mc_data_item *found);
 
 /* The columns side by side, as [row][column], with NaN for those that have a fault. */
-double *mc_join_columns(struct mc_arena *arena, struct mc_item_list columns);
+double *mc_join_columns(struct mc_arena *arena, struct mc_data_items columns);

@@ -70,7 +70,7 @@ static json_t *member_of_each(json_t *node, const char *key)
 }
 
 static void add_items(struct mc_arena *arena, const char *name, json_t *node, unsigned tuples,
-                      struct mc_item_list *list)
+                      struct mc_data_items *list)
 {
     static const struct mc_nesting nesting = {is_list, element, is_number, true};
     json_t *first = node;
@@ -86,7 +86,7 @@ static void add_items(struct mc_arena *arena, const char *name, json_t *node, un
                       list);
         }
     }
-    struct mc_item item = {.array.name = name};
+    struct mc_data_item item = {.array.name = name};
     struct mc_error err;
     if (mc_flatten(arena, &nesting, node, &item.array, &err) != MC_OK)
         item.fault = mc_sprintf(arena, "%s: %s", list->path, err.message);
@@ -96,7 +96,7 @@ static void add_items(struct mc_arena *arena, const char *name, json_t *node, un
 }
 
 int mc_items_from_json(struct mc_arena *arena, const char *path, struct mc_span text,
-                       struct mc_item_list *list, struct mc_error *err)
+                       struct mc_data_items *list, struct mc_error *err)
 {
     text = quote_non_finite(arena, text);
     json_error_t fault;
@@ -106,7 +106,7 @@ int mc_items_from_json(struct mc_arena *arena, const char *path, struct mc_span 
         return mc_fail(err, MC_BAD_INPUT, "%s, line %d, column %d: not valid JSON: %s", path,
                        fault.line, fault.column, fault.text);
     bool is_object = json_is_object(root);
-    *list = (struct mc_item_list){.path = path};
+    *list = (struct mc_data_items){.path = path};
     for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at))
         add_items(arena, mc_strdup(arena, json_object_iter_key(at)), json_object_iter_value(at), 0,
                   list);

@@ -9,5 +9,6 @@ sources += files(
   'node.c',
   'number.c',
   'table.c',
+  'text_stream.c',
   'yaml.c',
 )

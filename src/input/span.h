@@ -47,13 +47,6 @@ static inline struct mc_span mc_span_trim(struct mc_span span)
     return span;
 }
 
-static inline struct mc_span mc_skip_byte_order_mark(struct mc_span text)
-{
-    if (mc_span_length(text) >= 3 && !memcmp(text.start, "\xEF\xBB\xBF", 3))
-        text.start += 3;
-    return text;
-}
-
 /* The arguments for "%.*s" that quote the start of a span in a message. */
 #define MC_SPAN_ARGS(span)                                                                         \
     (int)(mc_span_length(span) < 60 ? mc_span_length(span) : 60), (span).start

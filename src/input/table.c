@@ -220,7 +220,6 @@ static void choose_points(struct mc_arena *arena, struct mc_table *table)
 int mc_table_find(struct mc_arena *arena, const char *path, struct mc_span text,
                   struct mc_table *table, struct mc_error *err)
 {
-    text = mc_skip_byte_order_mark(text);
     struct sample sample;
     take_sample(mc_csv_over(text, choose_separator(text, &sample)), &sample);
     if (sample.count == 0)

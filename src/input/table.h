@@ -12,7 +12,7 @@ struct mc_table {
     struct mc_csv rows; /* before the first row of values */
 };
 
-/* Skips a UTF-8 byte-order mark, comments and titles. `path` is only for messages. */
+/* Skips comments and titles. `path` is only for messages. */
 int mc_table_find(struct mc_arena *arena, const char *path, struct mc_span text,
                   struct mc_table *table, struct mc_error *err);
 

@@ -8,7 +8,6 @@ sources += files(
   'sketch.c',
   'stored.c',
   'tables.c',
-  'tasks.c',
   'visits.c',
 )
 

@@ -2,6 +2,7 @@
  * and no value depends on who computed it. */
 #pragma once
 
+#include "base/tasks.h"
 #include "reduce/request.h"
 #include "verdict/result.h"
 
@@ -27,8 +28,3 @@ size_t mc_chain_stat_length(const struct mc_run *run, const char *name);
 /* Collective. Needs the means. */
 int mc_compute_covariance(struct mc_arena *arena, struct mc_point *point,
                           const struct mc_resources *resources, struct mc_error *err);
-
-/* `worker` is below the number of threads, and no two tasks have the same one at once. */
-typedef int mc_task(void *context, size_t index, size_t worker, struct mc_error *err);
-/* Runs tasks 0 to count - 1 until one fails. */
-int mc_run_tasks(size_t count, size_t threads, mc_task *task, void *context, struct mc_error *err);

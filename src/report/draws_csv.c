@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/size.h"
+#include "base/tasks.h"
 #include "base/text.h"
 #include "import/stat_names.h"
 #include "report/views.h"
@@ -20,8 +21,6 @@ struct block {
     size_t chain_number, first_row;
     double *values;
     char *text, *end;
-    int status;
-    struct mc_error err;
 };
 
 struct sheet {
@@ -42,16 +41,18 @@ static char *put_number(char *at, double value)
     return at + 1;
 }
 
-static int format_block(const struct sheet *sheet, struct block *block)
+static int format_block(void *context, size_t index, size_t worker, struct mc_error *err)
 {
+    (void)worker;
+    const struct sheet *sheet = context;
+    struct block *block = &sheet->blocks[index];
     size_t rows = block->draws.count;
     struct mc_block_request request = {
         MC_POSTERIOR, {0, sheet->columns}, {block->chain, 1}, block->draws};
-    MC_TRY(mc_read_block(block->step, &request, block->values, &block->err));
+    MC_TRY(mc_read_block(block->step, &request, block->values, err));
     request.section = MC_SAMPLE_STATS;
     request.columns.count = sheet->stats;
-    MC_TRY(
-        mc_read_block(block->step, &request, block->values + sheet->columns * rows, &block->err));
+    MC_TRY(mc_read_block(block->step, &request, block->values + sheet->columns * rows, err));
     char *at = block->text;
     for (size_t row = 0; row < rows; row++) {
         if (sheet->with_step)
@@ -69,14 +70,9 @@ static int format_block(const struct sheet *sheet, struct block *block)
 
 static int write_pending(struct sheet *sheet, struct mc_error *err)
 {
-#pragma omp parallel for schedule(dynamic) num_threads((int)sheet->threads)
-    for (size_t i = 0; i < sheet->pending; i++)
-        sheet->blocks[i].status = format_block(sheet, &sheet->blocks[i]);
-    for (const struct block *b = sheet->blocks; sheet->pending > 0; b++, sheet->pending--) {
-        if (b->status != MC_OK)
-            return mc_fail(err, b->status, "%s", b->err.message);
+    MC_TRY(mc_run_tasks(sheet->pending, sheet->threads, format_block, sheet, err));
+    for (const struct block *b = sheet->blocks; sheet->pending > 0; b++, sheet->pending--)
         fwrite(b->text, 1, (size_t)(b->end - b->text), sheet->out);
-    }
     return MC_OK;
 }
 

@@ -20,7 +20,7 @@ static size_t points_for(size_t count)
 
 size_t mc_ess_bytes(const struct mc_halves *halves)
 {
-    return mc_plus(mc_shelf_bytes(halves->length, sizeof(double)),
+    return mc_plus(mc_stack_bytes(halves->length, sizeof(double)),
                    mc_larger(mc_near_products_bytes(halves),
                              mc_lagged_products_bytes(halves, points_for(halves->length))));
 }
@@ -79,7 +79,7 @@ static double pooled_variance(const struct mc_series *series)
 }
 
 struct correlations {
-    struct mc_shelf products;
+    struct mc_spill_array products;
     struct mc_cursor *cursor;
     double base, scale;
 };
@@ -90,7 +90,7 @@ static struct correlations correlate(const struct mc_series *series, size_t lags
     struct plan plan = choose_plan(halves, lags);
     double variance = pooled_variance(series);
     struct correlations found = {
-        .products = mc_shelf_open(series->work, plan.lags, sizeof(double)),
+        .products = mc_spill_array_open(series->work, plan.lags, sizeof(double)),
         .cursor = mc_scratch_of(series->work, 0),
         .base = 1 - series->within / variance,
         .scale = 1 / (variance * (double)(halves->count * halves->length)),
@@ -132,7 +132,7 @@ static struct geyer sum_pairs(const struct mc_series *series, size_t lags)
         least = pair < least ? pair : least;
         sum.tau += 2 * least;
     }
-    mc_shelf_close(&found.products);
+    mc_spill_array_close(&found.products);
     return sum;
 }
 
@@ -187,5 +187,5 @@ void mc_autocorrelation(const struct mc_series *series, size_t lags, double *int
     mc_cursor_start(found.cursor, &found.products);
     for (size_t lag = 0; lag < mc_smaller(lags, found.products.count); lag++)
         into[lag] = rho(&found, lag);
-    mc_shelf_close(&found.products);
+    mc_spill_array_close(&found.products);
 }

@@ -38,12 +38,12 @@ static void survey_values(const double *values, size_t count, struct mc_survey *
     size_t surveyed = mc_all(finite) ? i : 0;
     survey_one_by_one(values + surveyed, count - surveyed, survey);
     for (int lane = 0; lane < MC_LANES; lane++) {
-        survey->runs += (size_t)changes[lane];
+        survey->repeats += (size_t)changes[lane];
         if (surveyed && largest[lane] > survey->largest)
             survey->largest = largest[lane];
     }
     for (; i < count; i++)
-        survey->runs += i + 1 == count || values[i] != values[i + 1];
+        survey->repeats += i + 1 == count || values[i] != values[i + 1];
 }
 
 MC_INLINE mc_real apply(struct mc_mapping mapping, mc_real x)

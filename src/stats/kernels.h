@@ -42,7 +42,7 @@ struct mc_mapping {
 };
 
 struct mc_survey {
-    size_t runs;    /* of equal values */
+    size_t repeats; /* stretches of equal values */
     double largest; /* finite magnitude */
     bool nan, plus_infinity, minus_infinity;
 };

@@ -49,10 +49,10 @@ static const double *sum_pieces(void *context, size_t job, void *memory)
 
 size_t mc_near_products_bytes(const struct mc_halves *halves)
 {
-    return mc_shelf_bytes(halves->jobs, MC_MOST_NEAR_LAGS * sizeof(double));
+    return mc_stack_bytes(halves->jobs, MC_MOST_NEAR_LAGS * sizeof(double));
 }
 
-void mc_near_products(const struct mc_series *series, const struct mc_shelf *sums)
+void mc_near_products(const struct mc_series *series, const struct mc_spill_array *sums)
 {
     mc_sum_jobs(series->halves->jobs, sum_pieces, &(struct summing){series, sums->count}, sums);
 }

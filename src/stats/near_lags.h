@@ -6,7 +6,7 @@
 enum { MC_MOST_NEAR_LAGS = 2 * MC_LAG_GROUP };
 
 /* Sets sums[lag] to the sum of products of centred values over all halves. */
-void mc_near_products(const struct mc_series *series, const struct mc_shelf *sums);
+void mc_near_products(const struct mc_series *series, const struct mc_spill_array *sums);
 
 /* The stack that this takes. */
 size_t mc_near_products_bytes(const struct mc_halves *halves);

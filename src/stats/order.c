@@ -6,15 +6,15 @@ enum { LEAST_STRIDE = 64, MOST_BLOCKS = 1 << 16, BLOCKS_PER_JOB = 512 };
 
 static struct mc_weights tally_of(struct mc_cursor *cursor, struct mc_slice span)
 {
-    enum { AT_ONCE = MC_CURSOR_BYTES / sizeof(struct mc_value_run) };
+    enum { AT_ONCE = MC_CURSOR_BYTES / sizeof(struct mc_repeat) };
     size_t weight = 0, middles = 0;
     for (size_t part = 0; part * AT_ONCE < span.count; part++) {
         struct mc_slice some = mc_part(span.count, AT_ONCE, part);
-        const struct mc_value_run *runs =
+        const struct mc_repeat *repeats =
             mc_cursor_view(cursor, span.first + some.first, some.count);
         for (size_t i = 0; i < some.count; i++) {
-            weight += mc_run_weight(runs[i]);
-            middles += (mc_run_weight(runs[i]) - 1) >> 63;
+            weight += mc_repeat_weight(repeats[i]);
+            middles += (mc_repeat_weight(repeats[i]) - 1) >> 63;
         }
     }
     return (struct mc_weights){weight, weight + middles};
@@ -24,14 +24,15 @@ static void tally_blocks(void *context, size_t job, void *scratch)
 {
     const struct mc_order *order = context;
     struct mc_slice blocks = mc_part(order->blocks, BLOCKS_PER_JOB, job);
-    mc_cursor_start(scratch, order->runs);
+    mc_cursor_start(scratch, order->repeats);
     for (size_t block = blocks.first; block < blocks.first + blocks.count; block++)
         order->before[block + 1] = tally_of(scratch, mc_part(order->count, order->stride, block));
 }
 
-struct mc_order mc_order_index(const struct mc_shelf *sorted, size_t count, struct mc_arena *arena)
+struct mc_order mc_order_index(const struct mc_spill_array *sorted, size_t count,
+                               struct mc_arena *arena)
 {
-    struct mc_order order = {.runs = sorted, .count = count};
+    struct mc_order order = {.repeats = sorted, .count = count};
     order.stride = mc_larger(LEAST_STRIDE, count / MOST_BLOCKS);
     order.blocks = mc_divide_up(count, order.stride);
     order.before = MC_NEW(arena, struct mc_weights, order.blocks + 1);
@@ -45,8 +46,9 @@ struct mc_order mc_order_index(const struct mc_shelf *sorted, size_t count, stru
 
 double mc_order_value(const struct mc_order *order, size_t index)
 {
-    struct mc_value_run buffer;
-    return ((const struct mc_value_run *)mc_shelf_view(order->runs, index, 1, &buffer))->value;
+    struct mc_repeat buffer;
+    return ((const struct mc_repeat *)mc_spill_array_view(order->repeats, index, 1, &buffer))
+        ->value;
 }
 
 size_t mc_order_weight_before(const struct mc_order *order, size_t index, struct mc_cursor *cursor)
@@ -62,14 +64,14 @@ static double draw_at(const struct mc_order *order, size_t place)
     for (size_t step = MOST_BLOCKS; step > 0; step /= 2)
         if (block + step < order->blocks && order->before[block + step].draws <= place)
             block += step;
-    struct mc_cursor *cursor = mc_scratch_of(order->runs->work, 0);
-    mc_cursor_start(cursor, order->runs);
+    struct mc_cursor *cursor = mc_scratch_of(order->repeats->work, 0);
+    mc_cursor_start(cursor, order->repeats);
     size_t draws = order->before[block].draws;
     for (size_t index = block * order->stride;; index++) {
-        struct mc_value_run run = MC_CURSOR_AT(cursor, struct mc_value_run, index);
-        draws += mc_larger(1, mc_run_weight(run));
+        struct mc_repeat repeat = MC_CURSOR_AT(cursor, struct mc_repeat, index);
+        draws += mc_larger(1, mc_repeat_weight(repeat));
         if (draws > place || index + 1 == order->count)
-            return run.value;
+            return repeat.value;
     }
 }
 

@@ -1,31 +1,31 @@
 /* Both rankings from one sort. Going outward from the median, each side is in the order of its
  * distances already, so a merge of the sides gives the folded order. That order is cut into bands,
- * which are ranked apart. Tied runs share a rank, even across bands. */
-#include "stats/filing.h"
+ * which are ranked apart. Tied repeats share a rank, even across bands. */
 #include "stats/order.h"
+#include "stats/scatter.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { BAND = MC_FILING_BATCH, LEFT = 0, RIGHT = 1, PADDED = BAND + 2 * MC_WIDEST };
+enum { BAND = MC_SCATTER_BATCH, LEFT = 0, RIGHT = 1, PADDED = BAND + 2 * MC_WIDEST };
 
 struct ranking {
     const struct mc_order *order;
     double centre, total;
     size_t length[2];   /* of each side */
     size_t left_weight; /* of the left side */
-    struct mc_filing filing;
+    struct mc_scatter scatter;
 };
 
-/* The band's left runs and then its right runs, each outward and between two sentinels. */
+/* The band's left repeats and then its right repeats, each outward and between two sentinels. */
 struct scratch {
     struct mc_cursor cursor;
     int64_t values[PADDED], distances[PADDED]; /* the bits of doubles */
     uint32_t weights[PADDED], merged[PADDED];
     size_t numbers[PADDED];
     double bulk[PADDED], folded[PADDED];
-    struct mc_value_run runs[BAND];
-    struct mc_filing_scratch filing;
+    struct mc_repeat repeats[BAND];
+    struct mc_scatter_scratch scatter;
 };
 MC_FITS_SCRATCH(struct scratch);
 
@@ -52,7 +52,8 @@ static size_t weight_within(const struct ranking *r, int side, size_t steps,
                 : r->left_weight - mc_order_weight_before(r->order, first_right - steps, cursor);
 }
 
-/* The weight of a side up to `edge`, after the edge has moved past all runs that have this key. */
+/* The weight of a side up to `edge`, after the edge has moved past all repeats that have this key.
+ */
 static size_t weight_past_ties(const struct ranking *r, int side, size_t edge, bool outward,
                                double key, bool folded, struct mc_cursor *cursor)
 {
@@ -69,7 +70,7 @@ static size_t weight_past_ties(const struct ranking *r, int side, size_t edge, b
     return weight_within(r, side, outward ? edge + ties : edge - ties, cursor);
 }
 
-/* How many of the first `count` runs in the folded order are on the left, which wins ties. */
+/* How many of the first `count` repeats in the folded order are on the left, which wins ties. */
 static size_t left_among(const struct ranking *r, size_t count)
 {
     size_t low = count - mc_smaller(count, r->length[RIGHT]);
@@ -84,13 +85,13 @@ static size_t left_among(const struct ranking *r, size_t count)
     return low;
 }
 
-/* The weights inward of a stretch of runs, of its first tie, and of the end of its last tie. */
+/* The weights inward of a stretch of repeats, of its first tie, and of the end of its last tie. */
 struct bounds {
     size_t start, first_tie, last_tie;
 };
 
-/* Each run's balance is base + sign * (the weight before its tie + the weight through it). Run k is
- * at index order[k], or k if there is no order. */
+/* Each repeat's balance is base + sign * (the weight before its tie + the weight through it).
+ * Repeat k is at index order[k], or k if there is no order. */
 static inline void balance_ties(const int64_t *keys, const uint32_t *weights, const uint32_t *order,
                                 size_t count, struct bounds bounds, int64_t base, int64_t sign,
                                 double *balances)
@@ -118,15 +119,16 @@ static size_t score_side(const struct ranking *r, int side, struct mc_slice step
                          struct scratch *s)
 {
     size_t end = steps.first + steps.count, first_right = r->length[LEFT];
-    const struct mc_value_run *runs = mc_shelf_view(
-        r->order->runs, side ? first_right + steps.first : first_right - end, steps.count, s->runs);
+    const struct mc_repeat *repeats =
+        mc_spill_array_view(r->order->repeats, side ? first_right + steps.first : first_right - end,
+                            steps.count, s->repeats);
     double centre = r->centre;
     for (size_t i = 0; i < steps.count; i++) {
-        struct mc_value_run run = runs[side ? i : steps.count - 1 - i];
-        s->values[at + i] = bits_of(run.value);
-        s->distances[at + i] = bits_of(fabs(run.value - centre));
-        s->weights[at + i] = (uint32_t)mc_run_weight(run);
-        s->numbers[at + i] = mc_run_number(run);
+        struct mc_repeat repeat = repeats[side ? i : steps.count - 1 - i];
+        s->values[at + i] = bits_of(repeat.value);
+        s->distances[at + i] = bits_of(fabs(repeat.value - centre));
+        s->weights[at + i] = (uint32_t)mc_repeat_weight(repeat);
+        s->numbers[at + i] = mc_repeat_number(repeat);
     }
     s->distances[at - 1] = -1;
     s->distances[at + steps.count] = INT64_MAX;
@@ -139,7 +141,7 @@ static size_t score_side(const struct ranking *r, int side, struct mc_slice step
     bounds.last_tie = weight_past_ties(r, side, end, true, outer, false, &s->cursor);
     balance_ties(s->values + at, s->weights + at, NULL, steps.count, bounds,
                  2 * (int64_t)r->left_weight - (int64_t)r->total, side ? 1 : -1, s->bulk + at);
-    r->order->runs->work->kernels->normal_scores(s->bulk + at, steps.count, r->total);
+    r->order->repeats->work->kernels->normal_scores(s->bulk + at, steps.count, r->total);
     return bounds.start;
 }
 
@@ -164,7 +166,7 @@ static void merge_sides(const int64_t *distances, const struct mc_slice sides[2]
 static void score_band(void *context, size_t job, void *scratch)
 {
     struct ranking *r = context;
-    struct mc_workspace *work = r->order->runs->work;
+    struct mc_workspace *work = r->order->repeats->work;
     struct scratch *s = scratch;
     struct mc_slice band = mc_part(r->order->count, BAND, job);
     size_t left = left_among(r, band.first);
@@ -174,7 +176,7 @@ static void score_band(void *context, size_t job, void *scratch)
     struct mc_slice steps[2] = {{left, left_count}, {band.first - left, band.count - left_count}};
     struct mc_slice places[2] = {{1, left_count}, {left_count + 3, steps[RIGHT].count}};
     struct bounds bounds = {0};
-    mc_cursor_start(&s->cursor, r->order->runs);
+    mc_cursor_start(&s->cursor, r->order->repeats);
     for (int side = LEFT; side <= RIGHT; side++)
         bounds.start += score_side(r, side, steps[side], places[side].first, s);
 
@@ -193,12 +195,14 @@ static void score_band(void *context, size_t job, void *scratch)
 
     for (size_t k = 0; k < band.count; k++) {
         size_t index = s->merged[k];
-        s->filing.entries[k] = (struct mc_entry){s->numbers[index], {s->bulk[index], s->folded[k]}};
+        s->scatter.entries[k] =
+            (struct mc_numbered_scores){s->numbers[index], {s->bulk[index], s->folded[k]}};
     }
-    mc_filing_add(&r->filing, band.count, &s->filing);
+    mc_scatter_add(&r->scatter, band.count, &s->scatter);
 }
 
-void mc_order_scores(const struct mc_order *order, double centre, const struct mc_shelf *scores)
+void mc_order_scores(const struct mc_order *order, double centre,
+                     const struct mc_spill_array *scores)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_workspace *work = scores->work;
@@ -211,15 +215,15 @@ void mc_order_scores(const struct mc_order *order, double centre, const struct m
             high = middle;
     }
     struct mc_cursor *cursor = mc_scratch_of(work, 0);
-    mc_cursor_start(cursor, order->runs);
+    mc_cursor_start(cursor, order->repeats);
     struct ranking ranking = {
         .order = order,
         .centre = centre,
         .total = (double)order->before[order->blocks].weight,
         .length = {left, order->count - left},
         .left_weight = mc_order_weight_before(order, left, cursor),
-        .filing = mc_filing_begin(scores, &arena),
+        .scatter = mc_scatter_begin(scores, &arena),
     };
     mc_each_job(work, mc_divide_up(order->count, BAND), score_band, &ranking);
-    mc_filing_end(&ranking.filing);
+    mc_scatter_end(&ranking.scatter);
 }

@@ -33,7 +33,7 @@ static void measure_pieces(void *context, size_t job, void *memory)
         const double *values = mc_cursor_view(&scratch->cursor, piece.first, piece.count);
         scratch->moments[i] = series->work->kernels->moments(&series->mapping, values, piece.count);
     }
-    mc_shelf_put(series->moments, pieces.first, pieces.count, scratch->moments);
+    mc_spill_array_put(series->moments, pieces.first, pieces.count, scratch->moments);
 }
 
 void mc_series_measure(struct mc_series *series)
@@ -50,7 +50,7 @@ static void join_pieces(const struct mc_series *series, struct mc_cursor *cursor
         struct mc_moments sum = {0};
         for (size_t i = 0; i < halves->pieces_each; i++)
             sum = mc_moments_join(sum, MC_CURSOR_AT(cursor, struct mc_moments, piece++));
-        mc_shelf_put(series->moments, half, 1, &sum);
+        mc_spill_array_put(series->moments, half, 1, &sum);
     }
 }
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "stats/halves.h"
-#include "stats/shelf.h"
+#include "stats/spill_array.h"
 
 struct mc_series {
     struct mc_workspace *work;
     const struct mc_halves *halves;
-    const struct mc_shelf *values; /* double [chain][draw] */
+    const struct mc_spill_array *values; /* double [chain][draw] */
     struct mc_mapping mapping;
-    const struct mc_shelf *moments; /* struct mc_moments [piece], and [half] once pooled */
+    const struct mc_spill_array *moments; /* struct mc_moments [piece], and [half] once pooled */
 
     /* Set by pooling. */
     double within;   /* the mean of the halves' sample variances */
@@ -19,7 +19,7 @@ struct mc_series {
 
 /* Takes the moments of each piece, and pools them. */
 void mc_series_measure(struct mc_series *series);
-/* For a series whose pieces' moments are on their shelf. */
+/* For a series whose pieces' moments are in their array. */
 void mc_series_pool(struct mc_series *series);
 
 /* False if the halves are constant or not finite. */

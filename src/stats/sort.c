@@ -1,8 +1,9 @@
-/* A distribution sort. Runs are dealt into buckets of equal width until a bucket fits the cache,
- * where a radix sort on a short key leaves few neighbours out of order. Where equal widths fail to
- * halve a bucket, the next deal goes by the bits of the values, which always ends soon. */
+/* A distribution sort. Repeats are distributed into buckets of equal width until a bucket fits the
+ * cache, where a radix sort on a short key leaves few neighbours out of order. Where equal widths
+ * fail to halve a bucket, the next pass goes by the bits of the values, which always ends soon. */
 #include "stats/sort.h"
 
+#include "base/external_sort.h"
 #include "base/float_order.h"
 
 #include <math.h>
@@ -26,8 +27,8 @@ struct scratch {
 MC_FITS_SCRATCH(struct scratch);
 
 struct task {
-    struct mc_value_run *runs, *spare;
-    struct mc_value_run *result; /* one of the two */
+    struct mc_repeat *repeats, *spare;
+    struct mc_repeat *result; /* one of the two */
     size_t count;
     bool by_bits;
 };
@@ -49,13 +50,13 @@ static inline uint32_t key_of(const struct keying *keying, double value)
     return (uint32_t)(key < keying->last ? key : keying->last);
 }
 
-/* Spreads the range of every `stride`th run over the keys. False if all runs are equal. */
+/* Spreads the range of every `stride`th repeat over the keys. False if all repeats are equal. */
 static bool choose_keys(struct task task, size_t stride, size_t keys, struct keying *keying)
 {
-    double low = task.runs[0].value, high = low;
+    double low = task.repeats[0].value, high = low;
     for (size_t i = stride; i < task.count; i += stride) {
-        low = low < task.runs[i].value ? low : task.runs[i].value;
-        high = high > task.runs[i].value ? high : task.runs[i].value;
+        low = low < task.repeats[i].value ? low : task.repeats[i].value;
+        high = high > task.repeats[i].value ? high : task.repeats[i].value;
     }
     double scale = (double)keys / (high - low);
     *keying = (struct keying){.by_bits = task.by_bits || !(scale > 0 && scale < INFINITY),
@@ -70,19 +71,18 @@ static bool choose_keys(struct task task, size_t stride, size_t keys, struct key
     return low != high;
 }
 
-static void insertion_sort(const struct mc_value_run *runs, size_t count,
-                           struct mc_value_run *result)
+static void insertion_sort(const struct mc_repeat *repeats, size_t count, struct mc_repeat *result)
 {
     for (size_t i = 0; i < count; i++) {
-        struct mc_value_run run = runs[i];
+        struct mc_repeat moved = repeats[i];
         size_t place = i;
-        for (; place > 0 && result[place - 1].value > run.value; place--)
+        for (; place > 0 && result[place - 1].value > moved.value; place--)
             result[place] = result[place - 1];
-        result[place] = run;
+        result[place] = moved;
     }
 }
 
-static void move_runs(struct mc_value_run *into, const struct mc_value_run *from, size_t count)
+static void move_repeats(struct mc_repeat *into, const struct mc_repeat *from, size_t count)
 {
     if (into != from)
         memcpy(into, from, count * sizeof *into);
@@ -94,7 +94,7 @@ static void radix_sort(struct task task, struct keying keying, int bits, struct 
     memset(low, 0, sizeof *low << bits);
     memset(high, 0, sizeof *high << bits);
     for (size_t i = 0; i < task.count; i++) {
-        uint32_t key = key_of(&keying, task.runs[i].value);
+        uint32_t key = key_of(&keying, task.repeats[i].value);
         scratch->words[i] = key << INDEX_BITS | (uint32_t)i;
         low[key & mask]++;
         high[key >> bits]++;
@@ -116,40 +116,40 @@ static void radix_sort(struct task task, struct keying keying, int bits, struct 
         scratch->words[high[word >> (INDEX_BITS + bits)]++] = word;
     }
     for (size_t i = 0; i < task.count; i++)
-        task.spare[i] = task.runs[scratch->words[i] % LEAF];
+        task.spare[i] = task.repeats[scratch->words[i] % LEAF];
 }
 
 static void sort(struct mc_workspace *team, struct task task, struct scratch *scratch);
 
-/* The task for a stretch of what `task` has dealt into its spare. */
+/* The task for a stretch of what `task` has distributed into its spare. */
 static struct task subtask(struct task task, size_t first, size_t end)
 {
-    return (struct task){task.spare + first, task.runs + first, task.result + first, end - first,
+    return (struct task){task.spare + first, task.repeats + first, task.result + first, end - first,
                          .by_bits = end - first > task.count / 2};
 }
 
 static void sort_leaf(struct task task, struct keying keying, int bits, struct scratch *scratch)
 {
     radix_sort(task, keying, bits, scratch);
-    struct mc_value_run *runs = task.spare, *result = task.result;
-    task.result = runs;
+    struct mc_repeat *repeats = task.spare, *result = task.result;
+    task.result = repeats;
     for (size_t i = 1; i < task.count; i++) {
-        if (runs[i - 1].value <= runs[i].value)
+        if (repeats[i - 1].value <= repeats[i].value)
             continue;
-        uint32_t key = key_of(&keying, runs[i].value);
+        uint32_t key = key_of(&keying, repeats[i].value);
         size_t first = i - 1, end = i + 1;
-        while (first > 0 && key_of(&keying, runs[first - 1].value) == key)
+        while (first > 0 && key_of(&keying, repeats[first - 1].value) == key)
             first--;
-        while (end < task.count && key_of(&keying, runs[end].value) == key)
+        while (end < task.count && key_of(&keying, repeats[end].value) == key)
             end++;
         sort(NULL, subtask(task, first, end), scratch);
         i = end;
     }
-    move_runs(result, runs, task.count);
+    move_repeats(result, repeats, task.count);
 }
 
-/* Each of `parts` stretches of the runs has its own places in the buckets. */
-struct deal {
+/* Each of `parts` stretches of the repeats has its own places in the buckets. */
+struct partition {
     struct mc_workspace *team;
     struct task task;
     struct keying keying;
@@ -158,53 +158,56 @@ struct deal {
     size_t starts[BUCKETS + 1];
 };
 
-static size_t *places_of(const struct deal *deal, size_t part)
+static size_t *places_of(const struct partition *partition, size_t part)
 {
-    return (deal->team ? (struct scratch *)mc_scratch_of(deal->team, part) : deal->scratch)->places;
+    return (partition->team ? (struct scratch *)mc_scratch_of(partition->team, part)
+                            : partition->scratch)
+        ->places;
 }
 
-static struct mc_slice stretch_of(const struct deal *deal, size_t part)
+static struct mc_slice stretch_of(const struct partition *partition, size_t part)
 {
-    size_t first = deal->task.count * part / deal->parts;
-    return (struct mc_slice){first, deal->task.count * (part + 1) / deal->parts - first};
+    size_t first = partition->task.count * part / partition->parts;
+    return (struct mc_slice){first, partition->task.count * (part + 1) / partition->parts - first};
 }
 
 static void count_part(void *context, size_t part, void *unused)
 {
     (void)unused;
-    const struct deal *deal = context;
-    struct keying keying = deal->keying;
-    struct mc_slice stretch = stretch_of(deal, part);
-    const struct mc_value_run *runs = deal->task.runs + stretch.first;
-    size_t *counts = memset(places_of(deal, part), 0, deal->buckets * sizeof *counts);
+    const struct partition *partition = context;
+    struct keying keying = partition->keying;
+    struct mc_slice stretch = stretch_of(partition, part);
+    const struct mc_repeat *repeats = partition->task.repeats + stretch.first;
+    size_t *counts = memset(places_of(partition, part), 0, partition->buckets * sizeof *counts);
     for (size_t i = 0; i < stretch.count; i++)
-        counts[key_of(&keying, runs[i].value)]++;
+        counts[key_of(&keying, repeats[i].value)]++;
 }
 
-static void deal_part(void *context, size_t part, void *unused)
+static void distribute_part(void *context, size_t part, void *unused)
 {
     (void)unused;
-    const struct deal *deal = context;
-    struct keying keying = deal->keying;
-    struct mc_slice stretch = stretch_of(deal, part);
-    struct mc_value_run *runs = deal->task.runs + stretch.first, *into = deal->task.spare;
-    size_t *places = places_of(deal, part);
+    const struct partition *partition = context;
+    struct keying keying = partition->keying;
+    struct mc_slice stretch = stretch_of(partition, part);
+    struct mc_repeat *repeats = partition->task.repeats + stretch.first,
+                     *into = partition->task.spare;
+    size_t *places = places_of(partition, part);
     for (size_t i = 0; i < stretch.count; i++) {
-        struct mc_value_run *place = into + places[key_of(&keying, runs[i].value)]++;
+        struct mc_repeat *place = into + places[key_of(&keying, repeats[i].value)]++;
         __builtin_prefetch(place + 4, 1, 2);
-        *place = runs[i];
+        *place = repeats[i];
     }
 }
 
-static struct task bucket_task(const struct deal *deal, size_t bucket)
+static struct task bucket_task(const struct partition *partition, size_t bucket)
 {
-    return subtask(deal->task, deal->starts[bucket], deal->starts[bucket + 1]);
+    return subtask(partition->task, partition->starts[bucket], partition->starts[bucket + 1]);
 }
 
-static bool needs_team(const struct deal *deal, struct task bucket)
+static bool needs_team(const struct partition *partition, struct task bucket)
 {
-    return deal->team &&
-           bucket.count > mc_larger(16 * (size_t)LEAF, deal->task.count / deal->parts / 2);
+    return partition->team && bucket.count > mc_larger(16 * (size_t)LEAF, partition->task.count /
+                                                                              partition->parts / 2);
 }
 
 static void sort_bucket(void *context, size_t bucket, void *scratch)
@@ -214,57 +217,95 @@ static void sort_bucket(void *context, size_t bucket, void *scratch)
         sort(NULL, task, scratch);
 }
 
-static void each(struct deal *deal, size_t jobs, mc_stage_job *run)
+static void each(struct partition *partition, size_t jobs, mc_stage_job *run)
 {
-    if (deal->team)
-        mc_each_job(deal->team, jobs, run, deal);
+    if (partition->team)
+        mc_each_job(partition->team, jobs, run, partition);
     else
         for (size_t job = 0; job < jobs; job++)
-            run(deal, job, deal->scratch);
+            run(partition, job, partition->scratch);
 }
 
 static void sort_buckets(struct mc_workspace *team, struct task task, struct keying keying,
                          size_t buckets, struct scratch *scratch)
 {
-    struct deal deal = {team, task, keying, scratch, team ? team->threads : 1, buckets, {0}};
-    each(&deal, deal.parts, count_part);
+    struct partition partition = {team,    task, keying, scratch, team ? team->threads : 1,
+                                  buckets, {0}};
+    each(&partition, partition.parts, count_part);
     for (size_t bucket = 0, place = 0; bucket < buckets; bucket++) {
-        for (size_t part = 0; part < deal.parts; part++) {
-            size_t *places = places_of(&deal, part), count = places[bucket];
+        for (size_t part = 0; part < partition.parts; part++) {
+            size_t *places = places_of(&partition, part), count = places[bucket];
             places[bucket] = place;
             place += count;
         }
-        deal.starts[bucket + 1] = place;
+        partition.starts[bucket + 1] = place;
     }
-    each(&deal, deal.parts, deal_part);
-    each(&deal, buckets, sort_bucket);
+    each(&partition, partition.parts, distribute_part);
+    each(&partition, buckets, sort_bucket);
     for (size_t bucket = 0; team && bucket < buckets && team->status == MC_OK; bucket++)
-        if (needs_team(&deal, bucket_task(&deal, bucket)))
-            sort(team, bucket_task(&deal, bucket), scratch);
+        if (needs_team(&partition, bucket_task(&partition, bucket)))
+            sort(team, bucket_task(&partition, bucket), scratch);
 }
 
 /* With all the workspace's threads, or alone if `team` is NULL. */
 static void sort(struct mc_workspace *team, struct task task, struct scratch *scratch)
 {
     if (task.count <= FEW) {
-        insertion_sort(task.runs, task.count, task.result);
+        insertion_sort(task.repeats, task.count, task.result);
         return;
     }
     bool leaf = task.count <= LEAF;
-    /* A leaf has 64 keys or more for each run, as far as they fit. */
+    /* A leaf has 64 keys or more for each repeat, as far as they fit. */
     int bits = (int)mc_smaller(DIGIT_BITS, (size_t)(71 - __builtin_clzll(task.count)) / 2);
     size_t keys = leaf ? (size_t)1 << 2 * bits : mc_smaller(BUCKETS, task.count / BUCKET_SIZE);
     struct keying keying;
     if (!choose_keys(task, mc_divide_up(task.count, SAMPLE), keys, &keying))
-        move_runs(task.result, task.runs, task.count);
+        move_repeats(task.result, task.repeats, task.count);
     else if (leaf)
         sort_leaf(task, keying, bits, scratch);
     else
         sort_buckets(team, task, keying, keys, scratch);
 }
 
-void mc_sort_runs(struct mc_workspace *work, struct mc_value_run *runs, struct mc_value_run *spare,
-                  size_t count)
+void mc_sort_repeats(struct mc_workspace *work, struct mc_repeat *repeats, struct mc_repeat *spare,
+                     size_t count)
 {
-    sort(work, (struct task){runs, spare, runs, count, .by_bits = false}, mc_scratch_of(work, 0));
+    sort(work, (struct task){repeats, spare, repeats, count, .by_bits = false},
+         mc_scratch_of(work, 0));
+}
+
+size_t mc_sort_least_bytes(size_t count)
+{
+    /* Then the merge reads at least 256 repeats of each batch at a time. */
+    return 2 * sizeof(struct mc_repeat) * mc_larger(MC_PIECE, 16 * (size_t)sqrt((double)count));
+}
+
+static int sort_stack(void *context, size_t count, const void **sorted, struct mc_error *err)
+{
+    struct mc_workspace *work = context;
+    struct mc_repeat *repeats = (struct mc_repeat *)work->stack;
+    mc_sort_repeats(work, repeats, repeats + count, count);
+    *sorted = repeats;
+    return work->status == MC_OK ? MC_OK : mc_fail(err, work->status, "%s", work->err->message);
+}
+
+void mc_sort_spill_array(struct mc_spill_array *repeats, size_t count)
+{
+    struct mc_workspace *work = repeats->work;
+    MC_SCOPED_SPILL_ARRAY(spare, work, work->spilling ? repeats->count : count, repeats->size);
+    if (mc_workspace_status(work) != MC_OK)
+        return;
+    if (!work->spilling) {
+        mc_sort_repeats(work, (struct mc_repeat *)repeats->bytes.memory,
+                        (struct mc_repeat *)spare.bytes.memory, count);
+        return;
+    }
+    struct mc_spill unsorted = repeats->bytes;
+    repeats->bytes = spare.bytes;
+    spare.bytes = unsorted;
+    struct mc_sorter sorter = {
+        repeats->size, 1, work->stack, work->stack_size / (2 * repeats->size), sort_stack, work};
+    struct mc_spill_place from = {&spare.bytes, 0}, into = {&repeats->bytes, 0};
+    struct mc_error err;
+    mc_workspace_note(work, mc_external_sort(&sorter, count, from, into, &err), &err);
 }

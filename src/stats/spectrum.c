@@ -20,7 +20,7 @@ struct spectrum {
     const struct mc_stats_kernels *kernels;
     struct mc_windows windows;
     size_t tile, tiles;
-    const struct mc_shelf *power, *re, *im;
+    const struct mc_spill_array *power, *re, *im;
 
     size_t window; /* of a transform longer than a tile: the one at hand */
     size_t size;   /* of the nodes that a pass splits or joins */
@@ -139,20 +139,20 @@ static const double *sum_windows(void *context, size_t job, void *memory)
     return scratch->power;
 }
 
-/* A longer window goes on shelves, and passes over them split it until its parts are tiles. */
+/* A longer window goes in spill arrays, and passes over them split it until its parts are tiles. */
 
 static void get_points(const struct spectrum *spectrum, struct mc_slice span, size_t at,
                        struct scratch *scratch)
 {
-    mc_shelf_get(spectrum->re, span.first, span.count, scratch->re + at);
-    mc_shelf_get(spectrum->im, span.first, span.count, scratch->im + at);
+    mc_spill_array_get(spectrum->re, span.first, span.count, scratch->re + at);
+    mc_spill_array_get(spectrum->im, span.first, span.count, scratch->im + at);
 }
 
 static void put_points(const struct spectrum *spectrum, struct mc_slice span, size_t at,
                        const struct scratch *scratch)
 {
-    mc_shelf_put(spectrum->re, span.first, span.count, scratch->re + at);
-    mc_shelf_put(spectrum->im, span.first, span.count, scratch->im + at);
+    mc_spill_array_put(spectrum->re, span.first, span.count, scratch->re + at);
+    mc_spill_array_put(spectrum->im, span.first, span.count, scratch->im + at);
 }
 
 static struct mc_slice tile_span(const struct spectrum *spectrum, size_t tile)
@@ -164,12 +164,12 @@ static void clear_power(void *context, size_t tile, void *scratch)
 {
     const struct spectrum *spectrum = context;
     size_t first = tile * spectrum->tile;
-    double *power = mc_shelf_place(spectrum->power, first, scratch);
-    mc_shelf_put(spectrum->power, first, spectrum->tile,
-                 memset(power, 0, spectrum->tile * sizeof *power));
+    double *power = mc_spill_array_place(spectrum->power, first, scratch);
+    mc_spill_array_put(spectrum->power, first, spectrum->tile,
+                       memset(power, 0, spectrum->tile * sizeof *power));
 }
 
-static void shelve_tile(void *context, size_t tile, void *scratch)
+static void store_tile(void *context, size_t tile, void *scratch)
 {
     const struct spectrum *spectrum = context;
     start_cursors(spectrum, scratch);
@@ -213,14 +213,14 @@ static void transform_tile(void *context, size_t tile, void *memory)
     struct mc_slice span = tile_span(spectrum, tile);
     struct mc_transform transform =
         below_node(spectrum, spectrum->tiles, tile, span.count, scratch);
-    double *power = mc_shelf_view(spectrum->power, span.first, span.count, scratch->power);
+    double *power = mc_spill_array_view(spectrum->power, span.first, span.count, scratch->power);
     if (spectrum->inverse) {
         spectrum->kernels->invert_power(&transform, power);
         put_points(spectrum, span, 0, scratch);
     } else {
         get_points(spectrum, span, 0, scratch);
         spectrum->kernels->add_power(&transform, power);
-        mc_shelf_put(spectrum->power, span.first, span.count, power);
+        mc_spill_array_put(spectrum->power, span.first, span.count, power);
     }
 }
 
@@ -237,34 +237,36 @@ static void sum_power(struct spectrum *spectrum)
         start_cursors(spectrum, mc_scratch_of(work, 0));
         if (half_of(spectrum, spectrum->window, mc_scratch_of(work, 0)).squares == 0)
             continue;
-        mc_each_job(work, spectrum->tiles, shelve_tile, spectrum);
+        mc_each_job(work, spectrum->tiles, store_tile, spectrum);
         pass_over_columns(spectrum, spectrum->windows.points);
         mc_each_job(work, spectrum->tiles, transform_tile, spectrum);
     }
 }
 
-static void deliver(const struct spectrum *spectrum, bool subtract, const struct mc_shelf *sums)
+static void deliver(const struct spectrum *spectrum, bool subtract,
+                    const struct mc_spill_array *sums)
 {
     struct scratch *scratch = mc_scratch_of(sums->work, 0);
     double scale = 1 / (double)spectrum->windows.points;
     for (size_t part = 0; part * MC_TILE < sums->count; part++) {
         struct mc_slice lags = mc_part(sums->count, MC_TILE, part);
-        const double *found = mc_shelf_view(spectrum->re, lags.first, lags.count, scratch->re);
-        double *into = mc_shelf_view(sums, lags.first, lags.count, scratch->im);
+        const double *found =
+            mc_spill_array_view(spectrum->re, lags.first, lags.count, scratch->re);
+        double *into = mc_spill_array_view(sums, lags.first, lags.count, scratch->im);
         for (size_t i = 0; i < lags.count; i++)
             into[i] = subtract ? into[i] - found[i] * scale : found[i] * scale;
-        mc_shelf_put(sums, lags.first, lags.count, into);
+        mc_spill_array_put(sums, lags.first, lags.count, into);
     }
 }
 
 size_t mc_lagged_products_bytes(const struct mc_halves *halves, size_t points)
 {
-    return mc_plus(mc_times(3, mc_shelf_bytes(points, sizeof(double))),
-                   mc_shelf_bytes(most_jobs(halves), mc_smaller(points, MC_TILE) * sizeof(double)));
+    return mc_plus(mc_times(3, mc_stack_bytes(points, sizeof(double))),
+                   mc_stack_bytes(most_jobs(halves), mc_smaller(points, MC_TILE) * sizeof(double)));
 }
 
 void mc_lagged_products(const struct mc_series *series, struct mc_windows windows, bool subtract,
-                        const struct mc_shelf *sums)
+                        const struct mc_spill_array *sums)
 {
     struct mc_workspace *work = series->work;
     size_t tile = mc_smaller(windows.points, MC_TILE);
@@ -272,9 +274,9 @@ void mc_lagged_products(const struct mc_series *series, struct mc_windows window
         make_twiddles(1, 0, tile, work->twiddles);
         work->twiddle_count = tile;
     }
-    MC_SCOPED_SHELF(power, work, windows.points, double);
-    MC_SCOPED_SHELF(re, work, windows.points, double);
-    MC_SCOPED_SHELF(im, work, windows.points, double);
+    MC_SCOPED_SPILL_ARRAY(power, work, windows.points, sizeof(double));
+    MC_SCOPED_SPILL_ARRAY(re, work, windows.points, sizeof(double));
+    MC_SCOPED_SPILL_ARRAY(im, work, windows.points, sizeof(double));
     struct spectrum spectrum = {.series = series,
                                 .kernels = work->kernels,
                                 .windows = windows,

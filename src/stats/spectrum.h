@@ -14,9 +14,9 @@ struct mc_windows {
 };
 
 /* Sets sums[lag] to the sum of products of centred values over all windows, or subtracts that.
- * The shelf has at most `points` lags. */
+ * The array has at most `points` lags. */
 void mc_lagged_products(const struct mc_series *series, struct mc_windows windows, bool subtract,
-                        const struct mc_shelf *sums);
+                        const struct mc_spill_array *sums);
 
 /* The stack that this takes. */
 size_t mc_lagged_products_bytes(const struct mc_halves *halves, size_t points);

@@ -13,21 +13,21 @@ enum { SCALED_EXPONENT = 200, MOST_SCALING = 1000 };
 struct variable {
     struct mc_workspace *work;
     struct mc_halves halves;
-    struct mc_shelf draws, moments;
-    struct mc_value_runs runs;
+    struct mc_spill_array draws, moments;
+    struct mc_repeats repeats;
     const struct mc_extras *extras;
     struct mc_summary *summary;
 };
 
-/* The most that the shelves of the stages below take at once. */
+/* The most that the spill arrays of the stages below take at once. */
 static size_t stack_bytes(const struct mc_halves *halves)
 {
     size_t values = mc_times(halves->chains, halves->draws);
-    size_t draws = mc_shelf_bytes(values, sizeof(double));
-    size_t moments = mc_shelf_bytes(halves->pieces, sizeof(struct mc_moments));
-    size_t runs = mc_shelf_bytes(values, sizeof(struct mc_value_run));
-    size_t passing = mc_larger(mc_plus(runs, moments), mc_ess_bytes(halves));
-    return mc_plus(mc_plus(draws, moments), mc_plus(runs, passing));
+    size_t draws = mc_stack_bytes(values, sizeof(double));
+    size_t moments = mc_stack_bytes(halves->pieces, sizeof(struct mc_moments));
+    size_t repeats = mc_stack_bytes(values, sizeof(struct mc_repeat));
+    size_t passing = mc_larger(mc_plus(repeats, moments), mc_ess_bytes(halves));
+    return mc_plus(mc_plus(draws, moments), mc_plus(repeats, passing));
 }
 
 size_t mc_workspace_bytes(size_t chains, size_t draws, size_t threads)
@@ -37,9 +37,9 @@ size_t mc_workspace_bytes(size_t chains, size_t draws, size_t threads)
     return mc_plus(overhead, mc_larger(overhead, stack_bytes(&halves)));
 }
 
-static int read_draws(const struct mc_draws *source, const struct mc_shelf *shelf)
+static int read_draws(const struct mc_draws *source, const struct mc_spill_array *array)
 {
-    struct mc_workspace *work = shelf->work;
+    struct mc_workspace *work = array->work;
     size_t room = work->stack_size / sizeof(double);
     size_t chains_at_once = mc_larger(1, room / source->draws);
     for (size_t i = 0; i * chains_at_once < source->chains; i++)
@@ -47,11 +47,11 @@ static int read_draws(const struct mc_draws *source, const struct mc_shelf *shel
             struct mc_slice chains = mc_part(source->chains, chains_at_once, i);
             struct mc_slice draws = mc_part(source->draws, room, j);
             size_t first = chains.first * source->draws + draws.first;
-            double *into = mc_shelf_place(shelf, first, work->stack);
+            double *into = mc_spill_array_place(array, first, work->stack);
             MC_TRY(mc_workspace_status(work));
             MC_TRY(source->read(source->context, chains.first, chains.count, draws.first,
                                 draws.count, into, work->err));
-            mc_shelf_put(shelf, first, chains.count * draws.count, into);
+            mc_spill_array_put(array, first, chains.count * draws.count, into);
         }
     return mc_workspace_status(work);
 }
@@ -103,19 +103,19 @@ static void find_quantiles(const struct variable *v, const struct mc_order *orde
     }
 }
 
-/* Fills the bulk series, whose values may take the place of the sorted runs, and finds rhat. */
+/* Fills the bulk series, whose values may take the place of the sorted repeats, and finds rhat. */
 static int rank_normalise(const struct variable *v, const struct mc_order *order,
                           struct mc_series *bulk)
 {
     double median = v->summary->median;
-    MC_SCOPED_SHELF(scores, v->work, order->count, struct mc_scores);
+    MC_SCOPED_SPILL_ARRAY(scores, v->work, order->count, sizeof(struct mc_scores));
     mc_order_scores(order, isfinite(median) ? median : 0, &scores);
     MC_TRY(mc_workspace_status(v->work));
 
-    MC_SCOPED_SHELF(folded_moments, v->work, v->halves.pieces, struct mc_moments);
+    MC_SCOPED_SPILL_ARRAY(folded_moments, v->work, v->halves.pieces, sizeof(struct mc_moments));
     struct mc_series folded = *bulk;
     folded.moments = &folded_moments;
-    mc_runs_expand(&v->runs, &scores, bulk, &folded);
+    mc_repeats_expand(&v->repeats, &scores, bulk, &folded);
     if (!mc_series_varies(bulk))
         note(v, true, MC_REASON_CONSTANT_HALVES);
     else if (isfinite(median)) {
@@ -128,11 +128,11 @@ static int rank_normalise(const struct variable *v, const struct mc_order *order
 static int summarise_ranks(const struct variable *v)
 {
     MC_SCOPED_ARENA(arena);
-    size_t count = v->runs.survey.runs, values = v->draws.count;
-    MC_SCOPED_SHELF(sorted, v->work, mc_larger(count, mc_divide_up(values, 2)),
-                    struct mc_value_run);
-    mc_runs_collect(&v->runs, &sorted);
-    mc_sort_shelf(&sorted, count);
+    size_t count = v->repeats.survey.repeats, values = v->draws.count;
+    MC_SCOPED_SPILL_ARRAY(sorted, v->work, mc_larger(count, mc_divide_up(values, 2)),
+                          sizeof(struct mc_repeat));
+    mc_repeats_collect(&v->repeats, &sorted);
+    mc_sort_spill_array(&sorted, count);
     struct mc_order order = mc_order_index(&sorted, count, &arena);
     MC_TRY(mc_workspace_status(v->work));
     find_quantiles(v, &order);
@@ -141,7 +141,7 @@ static int summarise_ranks(const struct variable *v)
     if (constant || v->halves.length < 2)
         return MC_OK;
 
-    struct mc_shelf scores = sorted;
+    struct mc_spill_array scores = sorted;
     scores.count = values;
     scores.size = sizeof(double);
     struct mc_series bulk = series_of(v, (struct mc_mapping){MC_SCALED, .scale = 1});
@@ -188,7 +188,7 @@ static void find_mcse_sd(const struct variable *v, struct mc_moments all, double
 static void summarise_moments(const struct variable *v)
 {
     struct mc_summary *s = v->summary;
-    struct mc_survey survey = v->runs.survey;
+    struct mc_survey survey = v->repeats.survey;
     int exponent;
     frexp(survey.largest, &exponent);
     double scale = ldexp(1, (int)fmin(SCALED_EXPONENT - exponent, MOST_SCALING));
@@ -269,21 +269,21 @@ int mc_summarise(struct mc_workspace *workspace, const struct mc_draws *draws,
     leave_undefined(&v);
     mc_workspace_begin(workspace, stack_bytes(&v.halves), mc_sort_least_bytes(values), err);
 
-    MC_SCOPED_SHELF(copy, workspace, draws->values ? 0 : values, double);
-    MC_SCOPED_SHELF(moments, workspace, v.halves.pieces, struct mc_moments);
+    MC_SCOPED_SPILL_ARRAY(copy, workspace, draws->values ? 0 : values, sizeof(double));
+    MC_SCOPED_SPILL_ARRAY(moments, workspace, v.halves.pieces, sizeof(struct mc_moments));
     v.draws = copy;
     v.moments = moments;
     if (draws->values) {
-        v.draws.memory = (char *)draws->values;
+        v.draws.bytes.memory = (char *)draws->values;
         v.draws.count = values;
     } else {
         MC_TRY(read_draws(draws, &copy));
     }
 
     MC_SCOPED_ARENA(arena);
-    v.runs = mc_runs_survey(&v.draws, &v.halves, &arena);
-    note(&v, v.runs.survey.nan, MC_REASON_NAN);
-    if (!v.runs.survey.nan)
+    v.repeats = mc_repeats_survey(&v.draws, &v.halves, &arena);
+    note(&v, v.repeats.survey.nan, MC_REASON_NAN);
+    if (!v.repeats.survey.nan)
         MC_TRY(summarise_ranks(&v));
     summarise_moments(&v);
     note_the_rest(&v);

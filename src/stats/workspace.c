@@ -1,11 +1,9 @@
 #include "stats/workspace.h"
 
 #include "base/arena.h"
-#include "base/io.h"
 #include "base/size.h"
 #include "base/stop.h"
-
-#include <omp.h>
+#include "base/tasks.h"
 
 enum { TWIDDLE_BYTES = 2 * MC_PADDED_TILE * sizeof(double) };
 
@@ -67,40 +65,39 @@ void mc_workspace_begin(struct mc_workspace *work, size_t wanted, size_t least,
     work->err = err;
 }
 
-static bool first_to_fail(struct mc_workspace *work, int status)
+bool mc_workspace_note(struct mc_workspace *work, int status, const struct mc_error *err)
 {
-    int expected = MC_OK;
-    return atomic_compare_exchange_strong(&work->status, &expected, status);
+    int none = MC_OK;
+    if (status != MC_OK && atomic_compare_exchange_strong(&work->status, &none, status))
+        *work->err = *err;
+    return status == MC_OK;
 }
 
 int mc_workspace_status(struct mc_workspace *work)
 {
-    if (mc_stop_requested() && first_to_fail(work, MC_STOPPED))
-        mc_error_set(work->err, "stopped during the reduction");
+    struct mc_error err;
+    mc_workspace_note(work, mc_check_stop(&err), &err);
     return work->status;
 }
 
-void mc_workspace_scratch_failed(struct mc_workspace *work)
-{
-    if (first_to_fail(work, MC_FAILED))
-        mc_scratch_failed(work->err);
-}
+struct stage {
+    struct mc_workspace *work;
+    mc_stage_job *run;
+    void *context;
+};
 
-static void attempt(struct mc_workspace *work, mc_stage_job *run, void *context, size_t job,
-                    int worker)
+static int run_job(void *context, size_t job, size_t worker, struct mc_error *unused)
 {
-    if (mc_workspace_status(work) == MC_OK)
-        run(context, job, mc_scratch_of(work, (size_t)worker));
+    (void)unused;
+    const struct stage *stage = context;
+    if (stage->work->status == MC_OK)
+        stage->run(stage->context, job, mc_scratch_of(stage->work, worker));
+    return MC_OK;
 }
 
 void mc_each_job(struct mc_workspace *work, size_t jobs, mc_stage_job *run, void *context)
 {
-    if (work->threads == 1 || jobs == 1) {
-        for (size_t job = 0; job < jobs; job++)
-            attempt(work, run, context, job, 0);
-        return;
-    }
-#pragma omp parallel for schedule(dynamic) num_threads(work->threads)
-    for (size_t job = 0; job < jobs; job++)
-        attempt(work, run, context, job, omp_get_thread_num());
+    struct mc_error err;
+    struct stage stage = {work, run, context};
+    mc_workspace_note(work, mc_run_tasks(jobs, work->threads, run_job, &stage, &err), &err);
 }

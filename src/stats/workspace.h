@@ -21,7 +21,7 @@ struct mc_workspace {
     struct mc_complex_array twiddles; /* of whole transforms, up to `twiddle_count` points */
     size_t twiddle_count;
 
-    bool spilling; /* shelves are files, and the stack is only a buffer */
+    bool spilling; /* spill arrays are files, and the stack is only a buffer */
     char *stack;
     size_t stack_size, stack_used;
 
@@ -36,9 +36,10 @@ void mc_workspace_begin(struct mc_workspace *work, size_t wanted, size_t least,
 /* What a workspace holds beside its stack. */
 size_t mc_workspace_overhead(size_t threads);
 
-/* Once this is not MC_OK, jobs are skipped and shelves hold nothing of use. */
+/* Once this is not MC_OK, jobs are skipped and spill arrays hold nothing of use. */
 int mc_workspace_status(struct mc_workspace *work);
-void mc_workspace_scratch_failed(struct mc_workspace *work);
+/* Keeps the first failure. Returns whether `status` is MC_OK. */
+bool mc_workspace_note(struct mc_workspace *work, int status, const struct mc_error *err);
 
 static inline void *mc_scratch_of(const struct mc_workspace *work, size_t worker)
 {

@@ -1,5 +1,4 @@
 sources += files(
-  'bytes.c',
   'exact_group.c',
   'extract.c',
   'group_write.c',

@@ -78,7 +78,7 @@ static int read_long_chain(const struct transfer *transfer, size_t chain, size_t
     const struct mc_strided *array = transfer->columns->array;
     uint64_t address = address_of(transfer, chain);
     if (array->type == MC_VALUE_REAL && stride == sizeof(double))
-        return mc_bytes_read(array->bytes, address, transfer->values + chain * transfer->draws,
+        return mc_spill_read(array->bytes, address, transfer->values + chain * transfer->draws,
                              transfer->draws * stride, err);
     bool dense = stride - width <= gap_of(array);
     size_t held_stride = dense ? stride : width;
@@ -86,7 +86,7 @@ static int read_long_chain(const struct transfer *transfer, size_t chain, size_t
         MC_TRY(mc_check_stop(err));
         count = mc_smaller(BUFFER / held_stride, transfer->draws - draw);
         for (size_t row = 0; row < (dense ? 1 : count); row++)
-            MC_TRY(mc_bytes_read(array->bytes, address + (draw + row) * stride,
+            MC_TRY(mc_spill_read(array->bytes, address + (draw + row) * stride,
                                  transfer->buffer + row * width,
                                  dense ? (count - 1) * stride + width : width, err));
         spread(transfer, transfer->buffer, held_stride, count, chain, draw);
@@ -118,7 +118,7 @@ static int read_chains(const struct transfer *transfer, struct mc_error *err)
                 break;
             last = next;
         }
-        MC_TRY(mc_bytes_read(array->bytes, start, transfer->buffer, last + extent - start, err));
+        MC_TRY(mc_spill_read(array->bytes, start, transfer->buffer, last + extent - start, err));
         for (; chain < end; chain++)
             spread(transfer, transfer->buffer + (address_of(transfer, chain) - start), stride,
                    transfer->draws, chain, 0);

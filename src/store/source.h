@@ -1,14 +1,14 @@
 /* One opened file of chains, whatever its format. Only the selected variables are described. */
 #pragma once
 
+#include "base/spill.h"
 #include "base/stop.h"
-#include "store/bytes.h"
 #include "store/draws.h"
 #include "store/schema.h"
 
 /* Strides count values. */
 struct mc_strided {
-    const struct mc_bytes *bytes;
+    const struct mc_spill *bytes;
     uint64_t offset;
     enum mc_value_type type;
     size_t step_stride, chain_stride, draw_stride;
@@ -31,7 +31,7 @@ enum mc_origin { MC_FROM_MCSWEEP, MC_FROM_STAN, MC_FROM_ELSEWHERE };
 
 struct mc_source {
     const char *path;
-    struct mc_bytes file;
+    struct mc_spill file;
     enum mc_origin origin;
     struct mc_run_header header;
     const char *identity; /* of model, data and sampler, as far as the file tells */
@@ -54,9 +54,3 @@ struct mc_source {
     size_t chain_count;
     struct mc_source_chain *chains;
 };
-
-static inline int mc_check_stop(struct mc_error *err)
-{
-    return mc_stop_requested() ? mc_fail(err, MC_STOPPED, "stopped while reading the draws")
-                               : MC_OK;
-}

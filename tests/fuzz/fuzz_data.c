@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct mc_error err = {0};
     /* Straight from libFuzzer's buffer, where reading one byte too far is caught. */
     struct mc_span text = {(const char *)bytes, (const char *)bytes + size};
-    struct mc_item_list columns;
+    struct mc_data_items columns;
     compare_number(&arena, text);
     fuzz_accepted(mc_items_from_csv(&arena, "input", text, false, &columns, &err), &err);
 

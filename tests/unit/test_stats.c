@@ -67,14 +67,14 @@ START_TEST(sorting_orders_and_keeps_every_run)
     for (size_t c = 0; c < MC_COUNT(counts); c++) {
         size_t count = counts[c], faults = 0;
         double *values = make_values(&arena, _i, count);
-        struct mc_value_run *runs = MC_NEW(&arena, struct mc_value_run, 2 * count);
+        struct mc_repeat *repeats = MC_NEW(&arena, struct mc_repeat, 2 * count);
         for (size_t i = 0; i < count; i++)
-            runs[i] = (struct mc_value_run){values[i] + 0.0, i};
-        mc_sort_runs(work, runs, runs + count, count);
+            repeats[i] = (struct mc_repeat){values[i] + 0.0, i};
+        mc_sort_repeats(work, repeats, repeats + count, count);
         for (size_t i = 0; i < count; i++) {
-            faults += runs[i].value != values[runs[i].tag];
-            faults += i > 0 && runs[i - 1].value > runs[i].value;
-            values[runs[i].tag] = NAN;
+            faults += repeats[i].value != values[repeats[i].tag];
+            faults += i > 0 && repeats[i - 1].value > repeats[i].value;
+            values[repeats[i].tag] = NAN;
         }
         ck_assert_uint_eq(faults, 0);
     }

@@ -3,23 +3,25 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/size.h"
-#include "input/file.h"
+#include "base/stop.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 enum { LONGEST_FIELD = 32, SNIFFED_BYTES = 512 };
+
+static int refuse(const struct mc_lines *lines, int cause, struct mc_error *err)
+{
+    MC_TRY(mc_check_stop(err));
+    return mc_fail(err, MC_BAD_INPUT, "cannot read %s: %s", lines->path, strerror(cause));
+}
 
 static int fill(struct mc_lines *lines, struct mc_error *err)
 {
     size_t before = lines->size;
-    while (!lines->last && lines->size < lines->capacity) {
-        ssize_t got = read(lines->fd, lines->buffer + lines->size, lines->capacity - lines->size);
-        if (got < 0 && errno != EINTR)
-            return mc_fail(err, MC_BAD_INPUT, "cannot read %s: %s", lines->path, strerror(errno));
-        lines->last = got == 0;
-        lines->size += got > 0 ? (size_t)got : 0;
-    }
+    int cause = mc_text_read(&lines->stream, lines->buffer, lines->capacity, &lines->size);
+    if (cause)
+        return refuse(lines, cause, err);
+    lines->last = lines->stream.ended;
     lines->hash = mc_hash(lines->hash, lines->buffer + before, lines->size - before);
     const char *start = lines->buffer, *end = start + lines->size;
     if (!lines->last) {
@@ -81,16 +83,10 @@ static const char *other_format(const struct mc_lines *lines)
 int mc_lines_open(struct mc_arena *arena, const char *path, int fd, size_t capacity,
                   struct mc_lines *lines, struct mc_error *err)
 {
-    *lines = (struct mc_lines){.arena = arena, .path = path, .fd = fd, .capacity = capacity};
+    *lines = (struct mc_lines){.arena = arena, .path = path, .capacity = capacity};
     lines->buffer = mc_buffer(arena, capacity, 1);
-    MC_TRY(fill(lines, err));
-    /* UTF-16 comes from spreadsheets, whose tables are small. */
-    if ((begins(lines, "\xFF\xFE") || begins(lines, "\xFE\xFF")) && lseek(fd, 0, SEEK_CUR) >= 0) {
-        lines->last = true;
-        MC_TRY(mc_read_text(arena, path, "table", MC_MAX_DATA_BYTES, &lines->text, err));
-        lines->hash = mc_hash(0, lines->text.start, mc_span_length(lines->text));
-        return MC_OK;
-    }
+    int cause = mc_text_open(&lines->stream, fd);
+    MC_TRY(cause ? refuse(lines, cause, err) : fill(lines, err));
     const char *format = other_format(lines);
     return format ? mc_fail(err, MC_BAD_INPUT, "%s %s", path, format) : MC_OK;
 }

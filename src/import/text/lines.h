@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "input/span.h"
+#include "input/text_stream.h"
 
 #include <stdint.h>
 
@@ -13,7 +14,7 @@ struct mc_lines {
 
     struct mc_arena *arena;
     const char *path;
-    int fd;
+    struct mc_text_stream stream;
     char *buffer;
     size_t capacity, size;
 };

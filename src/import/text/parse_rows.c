@@ -1,5 +1,6 @@
 /* Each window of lines is cut into a piece for each thread. */
 #include "base/size.h"
+#include "base/tasks.h"
 #include "import/text/rows.h"
 #include "input/number.h"
 
@@ -12,6 +13,7 @@ struct parser {
     const struct mc_table *table;
     const size_t *slots;
     const struct mc_text_rows *rows;
+    struct piece *pieces; /* [thread] */
 };
 
 enum fault { SOUND, TOO_FEW, TOO_MANY, OPEN_QUOTE, NO_NUMBER };
@@ -91,6 +93,14 @@ static void parse_piece(const struct parser *parser, struct piece *shared)
         piece.rows += piece.fault == SOUND;
     }
     *shared = piece;
+}
+
+static int parse_own_piece(void *context, size_t index, size_t worker, struct mc_error *err)
+{
+    (void)worker, (void)err;
+    const struct parser *parser = context;
+    parse_piece(parser, &parser->pieces[index]);
+    return MC_OK;
 }
 
 static struct piece piece_of(const struct parser *parser, struct mc_span text, double *values)
@@ -186,7 +196,7 @@ static int keep(const struct mc_opener *opener, const struct piece *piece,
                 struct mc_text_rows *rows)
 {
     rows->count += piece->rows;
-    return mc_bytes_append(opener->spool, piece->values, piece->rows * rows->width * sizeof(double),
+    return mc_spill_append(opener->spool, piece->values, piece->rows * rows->width * sizeof(double),
                            opener->err);
 }
 
@@ -195,14 +205,13 @@ int mc_parse_rows(const struct mc_opener *opener, struct mc_lines *lines,
                   struct mc_text_rows *rows)
 {
     MC_SCOPED_ARENA(arena);
-    struct parser parser = {table, slots, rows};
     struct piece *pieces = MC_NEW(&arena, struct piece, opener->threads);
+    struct parser parser = {table, slots, rows, pieces};
     struct mc_span text = {table->rows.next, lines->text.end}, tail;
     size_t line = table->rows.line, room = 0;
     double *values = NULL;
     rows->offset = opener->spool->size;
     for (;; text = lines->text) {
-        MC_TRY(mc_check_stop(opener->err));
         for (tail.end = text.end; text.end > text.start && !mc_ends_line(text.end[-1]);)
             text.end--;
         tail.start = text.end;
@@ -210,9 +219,7 @@ int mc_parse_rows(const struct mc_opener *opener, struct mc_lines *lines,
         if (!values || needed > room)
             values = mc_buffer(&arena, room = needed + needed / 8, sizeof *values);
         size_t count = cut_into_pieces(&parser, text, opener->threads, values, pieces);
-#pragma omp parallel for num_threads((int)opener->threads) if (count > 1)
-        for (size_t i = 0; i < count; i++)
-            parse_piece(&parser, &pieces[i]);
+        MC_TRY(mc_run_tasks(count, count, parse_own_piece, &parser, opener->err));
         for (size_t i = 0; i < count; line += pieces[i++].csv.line) {
             if (pieces[i].fault != SOUND)
                 return report(&parser, &pieces[i], line, opener->err);

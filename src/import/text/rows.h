@@ -1,6 +1,7 @@
 /* The rows of a CSV file of draws, as doubles in the spool. */
 #pragma once
 
+#include "base/external_sort.h"
 #include "import/format.h"
 #include "import/text/lines.h"
 #include "input/table.h"
@@ -25,12 +26,3 @@ bool mc_parse_draw(struct mc_span field, char point, double *value);
 
 /* Sorts the rows by their keys, within the opener's memory. They may move to another offset. */
 int mc_sort_rows(const struct mc_opener *opener, struct mc_text_rows *rows);
-
-/* As for qsort. */
-static inline int mc_compare_keys(const double *a, const double *b, size_t keys)
-{
-    for (size_t i = 0; i < keys; i++)
-        if (a[i] != b[i])
-            return a[i] < b[i] ? -1 : 1;
-    return 0;
-}

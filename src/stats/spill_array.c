@@ -1,0 +1,90 @@
+#include "stats/spill_array.h"
+
+#include "base/size.h"
+
+#include <string.h>
+
+enum { ALIGNMENT = 64 };
+
+size_t mc_stack_bytes(size_t count, size_t size)
+{
+    return mc_times(mc_divide_up(mc_times(count, size), ALIGNMENT), ALIGNMENT);
+}
+
+struct mc_spill_array mc_spill_array_open(struct mc_workspace *work, size_t count, size_t size)
+{
+    struct mc_spill_array array = {.work = work, .count = count, .size = size, .bytes.fd = -1};
+    struct mc_error err;
+    uint64_t start;
+    if (work->spilling) {
+        mc_workspace_note(work, mc_spill_extend(&array.bytes, count * size, &start, &err), &err);
+    } else {
+        array.bytes.memory = work->stack + work->stack_used;
+        work->stack_used += mc_stack_bytes(count, size);
+    }
+    return array;
+}
+
+void mc_spill_array_close(struct mc_spill_array *array)
+{
+    if (array->bytes.memory)
+        array->work->stack_used = (size_t)(array->bytes.memory - array->work->stack);
+    mc_spill_close(&array->bytes);
+}
+
+void mc_spill_array_get(const struct mc_spill_array *array, size_t first, size_t count, void *into)
+{
+    struct mc_error err;
+    size_t bytes = count * array->size;
+    bool lost = !array->bytes.memory && array->bytes.fd < 0;
+    if (lost || !mc_workspace_note(
+                    array->work,
+                    mc_spill_read(&array->bytes, first * array->size, into, bytes, &err), &err))
+        memset(into, 0, bytes);
+}
+
+void mc_spill_array_put(const struct mc_spill_array *array, size_t first, size_t count,
+                        const void *from)
+{
+    struct mc_error err;
+    int status =
+        mc_spill_write(&array->bytes, first * array->size, from, count * array->size, &err);
+    mc_workspace_note(array->work, status, &err);
+}
+
+struct summing {
+    mc_summand *run;
+    void *context;
+    const struct mc_spill_array *terms;
+};
+
+static void store_term(void *context, size_t job, void *scratch)
+{
+    const struct summing *summing = context;
+    mc_spill_array_put(summing->terms, job, 1, summing->run(summing->context, job, scratch));
+}
+
+void mc_sum_jobs(size_t jobs, mc_summand *run, void *context, const struct mc_spill_array *total)
+{
+    MC_SCOPED_SPILL_ARRAY(terms, total->work, jobs, total->count * sizeof(double));
+    mc_each_job(total->work, jobs, store_term, &(struct summing){run, context, &terms});
+    double *buffers = mc_scratch_of(total->work, 0), *sum = mc_spill_array_place(total, 0, buffers);
+    mc_spill_array_get(&terms, 0, 1, sum);
+    for (size_t job = 1; job < jobs; job++) {
+        const double *term = mc_spill_array_view(&terms, job, 1, buffers + MC_TILE);
+        for (size_t i = 0; i < total->count; i++)
+            sum[i] += term[i];
+    }
+    mc_spill_array_put(total, 0, total->count, sum);
+}
+
+const void *mc_cursor_buffered(struct mc_cursor *cursor, size_t first, size_t count)
+{
+    const struct mc_spill_array *array = cursor->array;
+    if (first < cursor->first || first + count > cursor->first + cursor->count) {
+        cursor->first = first;
+        cursor->count = mc_smaller(array->count - first, MC_CURSOR_BYTES / array->size);
+        mc_spill_array_get(array, first, cursor->count, cursor->buffer);
+    }
+    return (const char *)cursor->buffer + (first - cursor->first) * array->size;
+}
