@@ -130,6 +130,17 @@ def test_tables_as_they_are_saved(saving):
     assert assert_reads_as(draws_table(), "t.csv") == ""
 
 
+def test_utf16_longer_than_a_window_reads_as_utf8_does():
+    rows = "".join(f"{chain},{draw},{draw * 7 % 11 + chain}.5,\U0001d707\u20ac\n"
+                   for draw in range(1, 4001) for chain in (1, 2))
+    tables = []
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
+        with open("t.csv", "w", encoding=encoding) as file:
+            file.write("\ufeffchain,draw,\u03bc,note\n" + rows)
+        tables.append(mcsweep("reduce", "t.csv", "--threads", "1", "--format", "csv").stdout)
+    assert "\u03bc" in tables[0] and tables[1:] == tables[:1] * 2
+
+
 def test_utf16_text_columns_and_missing_values():
     draws = draws_table()
     draws.loc[[0, 7], "x"] = np.nan

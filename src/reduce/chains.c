@@ -4,14 +4,14 @@
 #include "base/size.h"
 #include "parallel/ranks.h"
 #include "reduce/passes.h"
+#include "reduce/scan.h"
 #include "reduce/sketch.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Sums are cut at multiples of this, whatever the layout. */
-enum { PIECE = 1 << 15 };
+enum { VALUES_AT_ONCE = 1 << 15 };
 
 /* Of one statistic along one chain. Offsets are from its first value. */
 struct tally {
@@ -20,14 +20,11 @@ struct tally {
     double at_limit;
 };
 
-struct scan {
-    const struct mc_point *point;
-    int stat;
-    size_t chains_at_once;
+struct tallying {
+    const struct mc_point_shape *shape;
     bool wants_spread; /* squares, jumps and at_limit */
     double limit;
     double *sketch;        /* or NULL */
-    double *buffers;       /* [worker][PIECE] */
     struct tally *tallies; /* [chain] */
 };
 
@@ -63,30 +60,20 @@ static void add_spread(struct tally *tally, const double *values, size_t count, 
     *tally = own;
 }
 
-static int scan_chains(void *context, size_t group, size_t worker, struct mc_error *err)
+static void tally_stretch(void *context, const struct mc_stretch *stretch)
 {
-    const struct scan *scan = context;
-    const struct mc_point_shape *shape = scan->point->shape;
-    double *buffer = scan->buffers + worker * PIECE;
-    size_t first = group * scan->chains_at_once;
-    struct mc_range chains = {first, mc_smaller(scan->chains_at_once, shape->chains - first)};
-    for (size_t draw = 0; draw < shape->draws; draw += PIECE) {
-        struct mc_range draws = {draw, mc_smaller(PIECE, shape->draws - draw)};
-        struct mc_block_request block = {MC_SAMPLE_STATS, {(size_t)scan->stat, 1}, chains, draws};
-        MC_TRY(mc_read_block(scan->point->step, &block, buffer, err));
-        for (size_t i = 0; i < chains.count; i++) {
-            struct tally *tally = &scan->tallies[first + i];
-            const double *values = buffer + i * draws.count;
-            if (draw == 0)
-                tally->first = tally->last = tally->least = tally->most = values[0];
-            add_values(tally, values, draws.count);
-            if (scan->wants_spread)
-                add_spread(tally, values, draws.count, scan->limit);
-        }
-        if (scan->sketch)
-            mc_gather_sketch(shape, &(struct mc_piece){chains, draws, buffer}, scan->sketch);
-    }
-    return MC_OK;
+    const struct tallying *job = context;
+    struct tally *tally = &job->tallies[stretch->chain];
+    const double *values = stretch->values[0];
+    if (stretch->draws.first == 0)
+        tally->first = tally->last = tally->least = tally->most = values[0];
+    add_values(tally, values, stretch->draws.count);
+    if (job->wants_spread)
+        add_spread(tally, values, stretch->draws.count, job->limit);
+    if (job->sketch)
+        mc_gather_sketch(job->shape,
+                         &(struct mc_piece){{stretch->chain, 1}, stretch->draws, values},
+                         job->sketch);
 }
 
 /* One point's reading. After a failure nothing more is read, and the status is kept. */
@@ -95,25 +82,28 @@ struct reader {
     struct mc_point *point;
     const struct mc_run *run;
     size_t threads;
-    double *buffers;
     int status;
     struct mc_error *err;
 };
 
 /* NULL if the draws have no such statistic. */
-static const struct tally *tally_stat(struct reader *reader, const char *name, struct scan scan)
+static const struct tally *tally_stat(struct reader *reader, const char *name, struct tallying job)
 {
-    const struct mc_point_shape *shape = reader->point->shape;
-    scan.stat = mc_find_stat(reader->run, name);
-    if (scan.stat < 0 || reader->status != MC_OK)
+    int stat = mc_find_stat(reader->run, name);
+    if (stat < 0 || reader->status != MC_OK)
         return NULL;
-    scan.point = reader->point;
-    scan.chains_at_once = mc_larger(1, PIECE / shape->draws);
-    scan.buffers = reader->buffers;
-    scan.tallies = MC_NEW(reader->arena, struct tally, shape->chains);
-    reader->status = mc_run_tasks(mc_divide_up(shape->chains, scan.chains_at_once), reader->threads,
-                                  scan_chains, &scan, reader->err);
-    return scan.tallies;
+    job.shape = reader->point->shape;
+    job.tallies = MC_NEW(reader->arena, struct tally, job.shape->chains);
+    struct mc_scan scan = {.step = reader->point->step,
+                           .section = MC_SAMPLE_STATS,
+                           .column_count = 1,
+                           .columns = &(size_t){(size_t)stat},
+                           .chains = {0, job.shape->chains},
+                           .threads = reader->threads,
+                           .visit = tally_stretch,
+                           .context = &job};
+    reader->status = mc_scan_draws(&scan, reader->err);
+    return job.tallies;
 }
 
 /* Fills into[element][chain], with NaN if the run has no such statistic. */
@@ -181,7 +171,7 @@ static void read_totals(struct reader *reader)
 static bool set_from_mean(struct reader *reader, size_t offset, const char *name, double scale)
 {
     const struct mc_point_shape *shape = reader->point->shape;
-    const struct tally *tally = tally_stat(reader, name, (struct scan){0});
+    const struct tally *tally = tally_stat(reader, name, (struct tallying){0});
     double draws = (double)shape->draws;
     for (size_t chain = 0; tally && chain < shape->chains; chain++)
         *field_of(reader, chain, offset) =
@@ -196,8 +186,8 @@ static void count_depth_hits(struct reader *reader)
     if (set_from_mean(reader, FIELD(depth_hits), "reached_max_treedepth", (double)shape->draws) ||
         !limit)
         return;
-    struct scan scan = {.wants_spread = true, .limit = strtod(limit, NULL)};
-    const struct tally *tally = tally_stat(reader, "tree_depth", scan);
+    struct tallying job = {.wants_spread = true, .limit = strtod(limit, NULL)};
+    const struct tally *tally = tally_stat(reader, "tree_depth", job);
     for (size_t chain = 0; tally && chain < shape->chains; chain++)
         reader->point->chains[chain].depth_hits = tally[chain].at_limit;
 }
@@ -228,7 +218,8 @@ static void complete_from_draws(struct reader *reader)
 static void read_energy(struct reader *reader)
 {
     const struct mc_point_shape *shape = reader->point->shape;
-    const struct tally *tally = tally_stat(reader, "energy", (struct scan){.wants_spread = true});
+    const struct tally *tally =
+        tally_stat(reader, "energy", (struct tallying){.wants_spread = true});
     for (size_t chain = 0; tally && chain < shape->chains; chain++) {
         double centring = tally[chain].offsets * tally[chain].offsets / (double)shape->draws;
         reader->point->chains[chain].bfmi = tally[chain].jumps / (tally[chain].squares - centring);
@@ -239,7 +230,8 @@ static void read_lp(struct reader *reader)
 {
     struct mc_point *point = reader->point;
     const struct mc_point_shape *shape = point->shape;
-    const struct tally *tally = tally_stat(reader, "lp", (struct scan){.sketch = point->sketch.lp});
+    const struct tally *tally =
+        tally_stat(reader, "lp", (struct tallying){.sketch = point->sketch.lp});
     if (!tally)
         return;
     bool any_varies = false;
@@ -267,7 +259,7 @@ static void read_starts(struct reader *reader)
     if (!shape->sketch_chains)
         return;
     size_t known = mc_chain_stat_length(reader->run, "start");
-    size_t width = mc_larger(1, PIECE / shape->chains);
+    size_t width = mc_larger(1, VALUES_AT_ONCE / shape->chains);
     double *values = MC_NEW(reader->arena, double, width * shape->chains);
     for (size_t column = 0; column < shape->columns; column++) {
         if (column < known && column % width == 0)
@@ -305,7 +297,6 @@ static int read_point(void *context, size_t index, size_t worker, struct mc_erro
         .point = point,
         .run = point->step->run,
         .threads = share->inner_threads,
-        .buffers = mc_buffer(&arena, share->inner_threads, PIECE * sizeof(double)),
         .err = err,
     };
     read_totals(&reader);

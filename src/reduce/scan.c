@@ -94,7 +94,7 @@ int mc_scan_draws(const struct mc_scan *scan, struct mc_error *err)
     size_t threads = mc_smaller(scan->threads, tasks);
     plan.readers = MC_NEW(&arena, struct reader, threads);
     for (size_t w = 0; w < threads; w++)
-        plan.readers[w] = (struct reader){MC_NEW(&arena, double, rows *plan.width),
+        plan.readers[w] = (struct reader){mc_buffer(&arena, rows * plan.width, sizeof(double)),
                                           MC_NEW(&arena, const double *, scan->column_count)};
     return mc_run_tasks(tasks, threads, scan_chains, &plan, err);
 }
