@@ -49,15 +49,15 @@ int mc_command_check(const struct mc_settings *settings, struct mc_error *err)
     int obstructed = mc_earlier_find(&arena, &plan, &paths, &earlier, &obstacle);
     if (obstructed) {
         earlier = (struct mc_earlier){0};
-    } else if (earlier.finished.usable && earlier.finished.shape.draws >= settings->draws) {
+    } else if (earlier.finished.usable && earlier.finished.shape.draws >= plan.settings->draws) {
         mc_note("%s is already finished; these figures are for a fresh run", paths.output);
         earlier = (struct mc_earlier){0};
     }
 
     /* The figures are most wanted when the run would be refused. */
     struct mc_disk_use disk = {0};
-    int status = mc_disk_plan(&plan, &paths, &earlier, mc_draws_to_reach(&earlier, settings->draws),
-                              &disk, err);
+    int status = mc_disk_plan(&plan, &paths, &earlier,
+                              mc_draws_to_reach(&earlier, plan.settings->draws), &disk, err);
     if (mc_rank() == 0 && disk.peak > 0)
         print_costs(&plan, &estimate, &disk);
     return obstructed ? mc_fail(err, obstructed, "%s", obstacle.message) : status;

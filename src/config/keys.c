@@ -26,15 +26,18 @@ const struct mc_key mc_keys[] = {
     {"set", "NAME=VALUE", "A data item given in place, such as dim=10 or 'sd=[1, 100]'. "
      "Repeat the flag for more; in a config, write a map.",
      SAMPLING, .role = MC_STORED, .repeats = true, FIELD(items, set)},
-    {"sampler", "NAME", "The transition kernel.",
+    {"sampler", "NAME", "The transition kernel. auto keeps that of an existing output; is rwm for "
+     "a built-in model, or with step_size, proposal_scale, shard or keep: best; and otherwise "
+     "suits the model.",
      SAMPLING, .role = MC_SHAPES_DRAWS, FIELD(word, sampler), .choices = samplers,
-     .fallback = "rwm"},
+     .unset = "auto"},
     {"step_size", "GRID", "The proposal scale σ_prop (sigma_prop), on the unconstrained scale: "
      "a list (0.2,0.6,1), LO:HI:N for N log-spaced values, LO:HI:N:linear, or auto to tune it "
      "in warm-up.",
      SAMPLING, .role = MC_STORED, FIELD(grid, step_sizes), .unset = "auto",
      .special_fallback = "0.1:10:9", .special_samplers = "rwm"},
-    {"chains", "N", "Chains for each step size.",
+    {"chains", "N", "Chains for each step size. A model that is called point by point has smaller "
+     "defaults for chains, warmup and draws, which 'mcsweep check' shows.",
      SAMPLING, .role = MC_SHAPES_DRAWS, FIELD(count, chains), .least = 1, .most = MC_MAX_CHAINS,
      .fallback = "32"},
     {"warmup", "N", "Transitions that are discarded at the start of each chain.",

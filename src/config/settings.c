@@ -14,7 +14,7 @@ static bool is_unset(const struct mc_key *key, const char *text)
     return key->unset && strcasecmp(text, key->unset) == 0;
 }
 
-static int parse_value(struct mc_value *value, struct mc_settings *settings, struct mc_error *err)
+static int parse_text(struct mc_value *value, struct mc_settings *settings, struct mc_error *err)
 {
     const struct mc_key *key = value->key;
     value->text = mc_node_text(value->arena, &value->node);
@@ -26,18 +26,37 @@ static int parse_value(struct mc_value *value, struct mc_settings *settings, str
         return mc_fail(err, MC_BAD_INPUT, "the value is missing");
     if (value->node.kind != MC_NODE_TEXT && !key->type->takes_lists)
         return mc_fail(err, MC_BAD_INPUT, "takes one value, not %.60s", value->text);
-    if (!mc_key_suits(key, settings->sampler))
-        return mc_fail(err, MC_BAD_INPUT,
-                       "the sampler %s does not use it; remove it, or choose one that does: %s",
-                       settings->sampler, key->samplers);
     return key->type->parse(value, (char *)settings + key->offset, err);
+}
+
+static int take_value(struct mc_arena *arena, struct mc_value value, struct mc_settings *settings,
+                      struct mc_error *err)
+{
+    value.arena = arena;
+    int status = parse_text(&value, settings, err);
+    if (status != MC_OK)
+        return mc_fail(err, status, "%s: %s", value.origin, err->message);
+    settings->texts[value.key - mc_keys] = value.text;
+    return MC_OK;
+}
+
+static int take_default(struct mc_arena *arena, const struct mc_key *key, const char *text,
+                        struct mc_settings *settings, struct mc_error *err)
+{
+    struct mc_value value = {key, {.text = text}, key->name, .folder = ""};
+    return text ? take_value(arena, value, settings, err) : MC_OK;
+}
+
+static bool depends_on_sampler(const struct mc_key *key)
+{
+    return key->samplers || key->special_samplers;
 }
 
 /* So that one config serves to compare samplers. Only what a config gives has a line. */
 static bool is_overruled(const struct mc_sources *sources, const struct mc_value *value,
                          const char *sampler)
 {
-    if (!value->node.line || mc_key_suits(value->key, sampler))
+    if (!value->node.line || !sampler || mc_key_suits(value->key, sampler))
         return false;
     const struct mc_value *choice = &sources->values[mc_key_named("sampler", MC_RUN) - mc_keys];
     return choice->key && !choice->node.line;
@@ -47,25 +66,43 @@ static int resolve(struct mc_sources *sources, size_t index, struct mc_settings 
                    struct mc_error *err)
 {
     const struct mc_key *key = &mc_keys[index];
-    struct mc_value value = sources->values[index];
-    if (is_overruled(sources, &value, settings->sampler)) {
-        mc_note("%s is ignored, since the sampler %s does not use it", value.origin,
+    const struct mc_value *value = &sources->values[index];
+    if (is_overruled(sources, value, settings->sampler)) {
+        mc_note("%s is ignored, since the sampler %s does not use it", value->origin,
                 settings->sampler);
         return MC_OK;
     }
-    settings->given[index] = value.key != NULL;
-    if (!value.key) {
-        const char *text = mc_key_default(key, settings->sampler);
-        if (!text || !mc_key_suits(key, settings->sampler))
-            return MC_OK;
-        value = (struct mc_value){key, {.text = text}, key->name, .folder = ""};
+    if (value->key) {
+        settings->origins[index] = value->origin;
+        return take_value(sources->arena, *value, settings, err);
     }
-    value.arena = sources->arena;
-    int status = parse_value(&value, settings, err);
-    if (status != MC_OK)
-        return mc_fail(err, status, "%s: %s", value.origin, err->message);
-    settings->texts[index] = value.text;
+    if (depends_on_sampler(key))
+        return MC_OK;
+    return take_default(sources->arena, key, mc_key_default(key, NULL), settings, err);
+}
+
+static int fit_to_sampler(struct mc_arena *arena, size_t index, struct mc_settings *settings,
+                          struct mc_error *err)
+{
+    const struct mc_key *key = &mc_keys[index];
+    const char *origin = settings->origins[index], *sampler = settings->sampler;
+    if (mc_key_suits(key, sampler))
+        return origin ? MC_OK
+                      : take_default(arena, key, mc_key_default(key, sampler), settings, err);
+    if (origin && !is_unset(key, settings->texts[index]))
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s: the sampler %s does not use it; remove it, or choose one that does: %s",
+                       origin, sampler, key->samplers);
     return MC_OK;
+}
+
+static int take_count(struct mc_arena *arena, const char *name, uint64_t count,
+                      struct mc_settings *settings, struct mc_error *err)
+{
+    if (count == 0 || mc_settings_given(settings, name))
+        return MC_OK;
+    return take_default(arena, mc_key_named(name, MC_RUN), mc_sprintf(arena, "%" PRIu64, count),
+                        settings, err);
 }
 
 /* Every Nth rather than a block, so that cheap and costly step sizes are shared out evenly. */
@@ -130,15 +167,28 @@ int mc_settings_parse(struct mc_arena *arena, enum mc_command command, struct mc
     for (size_t i = 0; i < mc_key_count; i++)
         if (mc_keys[i].commands & command)
             MC_TRY(resolve(&sources, i, settings, err));
-    if (!settings->model)
-        return MC_OK;
+    if (settings->model && !settings->output)
+        settings->output = default_output(arena, sources.config ? sources.config : settings->model,
+                                          settings->shard);
+    return MC_OK;
+}
+
+int mc_settings_complete(struct mc_arena *arena, struct mc_run_defaults defaults,
+                         struct mc_settings *settings, struct mc_error *err)
+{
+    if (!settings->sampler)
+        MC_TRY(
+            take_default(arena, mc_key_named("sampler", MC_RUN), defaults.sampler, settings, err));
+    for (size_t i = 0; i < mc_key_count; i++)
+        if (depends_on_sampler(&mc_keys[i]))
+            MC_TRY(fit_to_sampler(arena, i, settings, err));
+    MC_TRY(take_count(arena, "chains", defaults.chains, settings, err));
+    MC_TRY(take_count(arena, "warmup", defaults.warmup, settings, err));
+    MC_TRY(take_count(arena, "draws", defaults.draws, settings, err));
 
     settings->options.auto_step_size = settings->step_sizes.count == 0;
     if (settings->shard.count)
         MC_TRY(cut_to_shard(arena, settings, err));
-    if (!settings->output)
-        settings->output = default_output(arena, sources.config ? sources.config : settings->model,
-                                          settings->shard);
     MC_TRY(check_counts(settings, err));
     if (!settings->max_draws && (settings->until_rhat || settings->until_ess))
         settings->max_draws =
@@ -150,7 +200,7 @@ int mc_settings_parse(struct mc_arena *arena, enum mc_command command, struct mc
 bool mc_settings_given(const struct mc_settings *settings, const char *name)
 {
     const struct mc_key *key = mc_key_named(name, settings->command);
-    return key && settings->given[key - mc_keys];
+    return key && settings->origins[key - mc_keys];
 }
 
 struct mc_attribute *mc_settings_attributes(struct mc_arena *arena,

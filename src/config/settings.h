@@ -98,13 +98,23 @@ struct mc_settings {
 
     /* In the order of the table of keys. */
     const char *texts[MC_MAX_KEYS];
-    bool given[MC_MAX_KEYS];
+    const char *origins[MC_MAX_KEYS]; /* the flag or line that gave it; NULL for a default */
 };
 
 /* `arguments` are those after the command's name. Reads the config and the files of `init` and
  * `proposal_scale`. Every failure is MC_BAD_INPUT. */
 int mc_settings_parse(struct mc_arena *arena, enum mc_command command, struct mc_words arguments,
                       struct mc_settings *settings, struct mc_error *err);
+
+/* Defaults that follow from the model. A count of 0 leaves the one in the table of keys. */
+struct mc_run_defaults {
+    const char *sampler;
+    uint64_t chains, warmup, draws;
+};
+
+/* For run and check, once: fills in and checks all that depends on the sampler. */
+int mc_settings_complete(struct mc_arena *arena, struct mc_run_defaults defaults,
+                         struct mc_settings *settings, struct mc_error *err);
 
 /* Whether the user gave the key called `name`. */
 bool mc_settings_given(const struct mc_settings *settings, const char *name);

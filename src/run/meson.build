@@ -1,5 +1,6 @@
 sources += files(
   'checkpoint.c',
+  'defaults.c',
   'disk.c',
   'earlier.c',
   'engine.c',

@@ -6,6 +6,7 @@
 #include "input/data.h"
 #include "parallel/ranks.h"
 #include "run/checkpoint.h"
+#include "run/defaults.h"
 #include "run/identity.h"
 #include "run/init.h"
 
@@ -60,9 +61,10 @@ static int check_memory(const struct mc_plan *plan, struct mc_error *err)
                    mc_text_of_bytes((double)limit).text);
 }
 
-int mc_plan_make(struct mc_arena *arena, const struct mc_settings *settings, struct mc_plan *plan,
+int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct mc_plan *plan,
                  struct mc_error *err)
 {
+    struct mc_settings *settings = mc_copy(arena, given, 1, sizeof *given);
     *plan = (struct mc_plan){.settings = settings, .begun = mc_now()};
     if (settings->shard.count > 1 && (settings->until_rhat > 0 || settings->until_ess > 0))
         return mc_fail(err, MC_BAD_INPUT,
@@ -77,6 +79,8 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *settings, str
     MC_TRY(mc_agree(
         mc_model_open(arena, settings->model, data, plan->resources.simd, &plan->job.model, err),
         err));
+    struct mc_run_defaults defaults = mc_defaults_for(settings, plan->job.model);
+    MC_TRY(mc_agree(mc_settings_complete(arena, defaults, settings, err), err));
     MC_TRY(mc_agree(make_job(arena, plan, err), err));
 
     plan->header.shape = make_shape(arena, plan);

@@ -15,7 +15,7 @@ struct mc_plan {
 };
 
 /* Collective. Loads the data and the model, and writes nothing. */
-int mc_plan_make(struct mc_arena *arena, const struct mc_settings *settings, struct mc_plan *plan,
+int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct mc_plan *plan,
                  struct mc_error *err);
 
 /* Whether the grid runs a few step sizes at a time, of which only the best keeps its draws. */

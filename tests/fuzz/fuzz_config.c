@@ -11,6 +11,9 @@ static void parse(const char *const *words, size_t count)
     size_t stored;
     int status =
         mc_settings_parse(&arena, MC_RUN, (struct mc_words){words, count}, &settings, &err);
+    if (status == MC_OK)
+        status = mc_settings_complete(&arena, (struct mc_run_defaults){.sampler = "rwm"}, &settings,
+                                      &err);
     if (fuzz_accepted(status, &err))
         mc_settings_attributes(&arena, &settings, 0, &stored);
 }

@@ -28,8 +28,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     struct mc_words arguments = {words, count};
     struct mc_settings settings;
+    struct mc_run_defaults defaults = {.sampler = "rwm"};
     struct mc_error err = {0};
-    if (fuzz_accepted(mc_settings_parse(&arena, MC_RUN, arguments, &settings, &err), &err))
+    if (fuzz_accepted(mc_settings_parse(&arena, MC_RUN, arguments, &settings, &err), &err) &&
+        fuzz_accepted(mc_settings_complete(&arena, defaults, &settings, &err), &err))
         check_grid(settings.step_sizes);
     if (fuzz_accepted(mc_settings_parse(&arena, MC_REDUCE, arguments, &settings, &err), &err))
         check_grid(settings.probs);

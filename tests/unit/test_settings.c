@@ -20,7 +20,9 @@ static int parse_for(enum mc_command command, const char *line)
         words[count++] = strsep(&rest, " ");
     if (rest && *rest)
         words[count++] = file_of(&arena, rest + 1);
-    return mc_settings_parse(&arena, command, (struct mc_words){words, count}, &settings, &err);
+    MC_TRY(mc_settings_parse(&arena, command, (struct mc_words){words, count}, &settings, &err));
+    struct mc_run_defaults defaults = {.sampler = "rwm"};
+    return settings.model ? mc_settings_complete(&arena, defaults, &settings, &err) : MC_OK;
 }
 
 static void assert_accepted(const char *line)

@@ -1,0 +1,93 @@
+#include "run/defaults.h"
+
+#include "base/size.h"
+#include "parallel/ranks.h"
+#include "samplers/sampler.h"
+#include "store/paths.h"
+#include "store/run_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Above this, jump has no climb in its warm-up, and loses to nuts on differences. */
+enum { MOST_JUMP_DIM = 100 };
+
+static bool asks_for_sweep(const struct mc_settings *settings)
+{
+    return mc_settings_given(settings, "step_size") ||
+           mc_settings_given(settings, "proposal_scale") || settings->shard.count ||
+           settings->keep == MC_KEEP_BEST;
+}
+
+/* Built-in models are the ones without a file's ending. */
+static bool calls_for_rwm(const struct mc_settings *settings)
+{
+    return !strchr(settings->model, '.') || asks_for_sweep(settings);
+}
+
+static bool holds_model(const struct mc_run_header *header, const struct mc_model *model)
+{
+    const char *hash = mc_run_attribute(header, "model_hash");
+    return hash && strtoull(hash, NULL, 16) == model->model_hash;
+}
+
+/* As an index in the list of samplers; SIZE_MAX if there is none. What is wrong with a file is
+ * said when the run comes to continue it. */
+static size_t stored_sampler(const char *path, const struct mc_settings *settings,
+                             const struct mc_model *model)
+{
+    MC_SCOPED_ARENA(arena);
+    struct stat status;
+    struct mc_run_header header;
+    struct mc_run_offsets offsets;
+    struct mc_error ignored;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        mc_run_file_inspect(&arena, path, &header, &offsets, &ignored) != MC_OK)
+        return SIZE_MAX;
+    /* A file that is to be replaced by another run has no say. */
+    if (settings->force && (calls_for_rwm(settings) || !holds_model(&header, model)))
+        return SIZE_MAX;
+    const char *name = mc_run_attribute(&header, "sampler");
+    const struct mc_sampler *sampler;
+    for (size_t i = 0; name && (sampler = mc_sampler_at(i, model->simd)); i++)
+        if (strcmp(sampler->name, name) == 0)
+            return i;
+    return SIZE_MAX;
+}
+
+static const char *choose_sampler(const struct mc_settings *settings, const struct mc_model *model)
+{
+    MC_SCOPED_ARENA(arena);
+    struct mc_paths paths = mc_paths_of(&arena, settings->output);
+    const char *files[] = {paths.partial, paths.best, paths.output};
+    size_t stored = SIZE_MAX;
+    for (size_t i = 0; mc_rank() == 0 && stored == SIZE_MAX && i < MC_COUNT(files); i++)
+        stored = stored_sampler(files[i], settings, model);
+    mc_broadcast(&stored, sizeof stored, 0);
+    if (stored != SIZE_MAX)
+        return mc_sampler_at(stored, model->simd)->name;
+    if (calls_for_rwm(settings))
+        return "rwm";
+    return model->gradient || model->dim > MOST_JUMP_DIM ? "nuts" : "jump";
+}
+
+struct mc_run_defaults mc_defaults_for(const struct mc_settings *settings,
+                                       const struct mc_model *model)
+{
+    const char *sampler = settings->sampler ? settings->sampler : choose_sampler(settings, model);
+    struct mc_run_defaults defaults = {.sampler = sampler};
+    /* A C model with a sampler of the user's choice, or in a sweep, has the table's defaults. */
+    if (!model->pointwise || settings->sampler || strcmp(sampler, "rwm") == 0)
+        return defaults;
+
+    /* Every chain pays for a warm-up, so there are few. Without a gradient, the draws that an
+     * effective one takes grow with the dimension. */
+    defaults.chains = 8;
+    bool trajectories = strcmp(sampler, "nuts") == 0 || strcmp(sampler, "hmc") == 0;
+    defaults.draws = trajectories ? 1000 : 1000 * mc_smaller(2 + model->dim, 20);
+    /* The search for modes makes a transition of jump's warm-up cost tens of evaluations. */
+    if (strcmp(sampler, "jump") == 0)
+        defaults.warmup = mc_larger(500, mc_divide_up(model->dim * model->dim, 2));
+    return defaults;
+}
