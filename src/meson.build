@@ -3,7 +3,7 @@ sources = []
 lane_sources = []
 cli_sources = []
 
-foreach folder : ['base', 'lanes', 'parallel', 'input', 'config', 'store', 'stats', 'plugin',
+foreach folder : ['base', 'lanes', 'parallel', 'input', 'config', 'store', 'stats',
                   'models', 'samplers', 'import', 'verdict', 'reduce', 'run', 'report', 'cli']
   subdir(folder)
 endforeach

@@ -11,6 +11,12 @@
 
 #define MC_NOTE_MARK "mcsweep build note: "
 
+/* The log density of a point that a model rejects, with a reason: a NaN with a payload. */
+static inline double mc_rejection(void)
+{
+    return __builtin_nan("0x72656a");
+}
+
 /* The model defines these. */
 struct data;
 struct parameters;

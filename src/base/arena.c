@@ -15,6 +15,12 @@ struct mc_block {
     struct mc_block *next;
 };
 
+struct mc_release {
+    void (*release)(void *object);
+    void *object;
+    struct mc_release *next;
+};
+
 static void (*out_of_memory)(size_t bytes);
 
 void mc_on_out_of_memory(void (*handler)(size_t bytes))
@@ -56,8 +62,16 @@ void *mc_buffer(struct mc_arena *arena, size_t count, size_t size)
     return allocate(arena, mc_times(count, size), false);
 }
 
+void mc_arena_on_free(struct mc_arena *arena, void (*release)(void *object), void *object)
+{
+    struct mc_release entry = {release, object, arena->releases};
+    arena->releases = mc_copy(arena, &entry, 1, sizeof entry);
+}
+
 void mc_arena_free(struct mc_arena *arena)
 {
+    for (; arena->releases; arena->releases = arena->releases->next)
+        arena->releases->release(arena->releases->object);
     while (arena->blocks) {
         struct mc_block *block = arena->blocks;
         arena->blocks = block->next;

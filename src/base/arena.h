@@ -7,9 +7,12 @@
 
 struct mc_arena {
     struct mc_block *blocks;
+    struct mc_release *releases;
 };
 
 void mc_arena_free(struct mc_arena *arena);
+/* Has mc_arena_free call release(object), the latest first, before any memory goes. */
+void mc_arena_on_free(struct mc_arena *arena, void (*release)(void *object), void *object);
 
 /* Declares an arena that is freed when it goes out of scope, early returns included. */
 #define MC_SCOPED_ARENA(name) struct mc_arena name __attribute__((cleanup(mc_arena_free))) = {0}

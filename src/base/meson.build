@@ -9,6 +9,7 @@ sources += files(
   'io.c',
   'ordering.c',
   'path.c',
+  'process.c',
   'replace.c',
   'spill.c',
   'stop.c',

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/describe.h"
-#include "models/probe.h"
+#include "models/check/probe.h"
 #include "parallel/ranks.h"
 #include "run/disk.h"
 #include "run/estimate.h"

@@ -1,5 +1,5 @@
+#include "models/builtin/list.h"
 #include "cli/commands.h"
-#include "models/model.h"
 #include "parallel/ranks.h"
 #include "samplers/sampler.h"
 

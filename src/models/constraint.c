@@ -1,12 +1,11 @@
 #include "models/constraint.h"
 
 #include "base/text.h"
-#include "models/bound.h"
+#include "models/backend.h"
 
 #include <math.h>
 
-/* Half the width of the default start range, on the unconstrained scale. */
-static const double spread = 2;
+static const double spread = MC_START_SPREAD;
 /* Room for a simplex or a correlation factor that was typed with a few decimals. */
 static const double sum_tolerance = 1e-3;
 
@@ -191,9 +190,10 @@ static const char *rule_for(struct mc_arena *arena, const struct mc_constraint *
 int mc_model_unconstrain(const struct mc_model *model, const double *point, double *position,
                          struct mc_error *err)
 {
-    const struct mc_bound_model *bound = mc_bound(model);
-    for (size_t k = 0; k < bound->constraint_count; k++) {
-        const struct mc_constraint *c = &bound->constraints[k];
+    if (!model->constraints)
+        return model->rows->unconstrain(model, point, position, err);
+    for (size_t k = 0; k < model->constraint_count; k++) {
+        const struct mc_constraint *c = &model->constraints[k];
         size_t wrong = mc_unconstrain(c, point + c->column, position + c->coordinate);
         if (wrong < c->size) {
             MC_SCOPED_ARENA(arena);

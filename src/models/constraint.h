@@ -7,6 +7,9 @@
 
 #include <mcsweep/abi.h>
 
+/* Half the width of the default start range, on the unconstrained scale. */
+enum { MC_START_SPREAD = 2 };
+
 enum mc_constraint_kind { MC_FREE, MC_BOUNDED, MC_ORDERED, MC_SIMPLEX, MC_CORRELATION };
 
 struct mc_constraint {

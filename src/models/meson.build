@@ -1,15 +1,17 @@
+subdir('c')
+
 sources += files(
-  'arrange.c',
+  'builtin/list.c',
   'builtin/marginals.c',
+  'check/gradient.c',
+  'check/probe.c',
+  'check/trial.c',
   'constraint.c',
-  'exact.c',
-  'fences.c',
+  'declare.c',
   'open.c',
-  'probe.c',
-  'setup.c',
-  'sharing.c',
-  'slopes.c',
-  'trial.c',
+  'point_text.c',
+  'rows.c',
+  'thread.c',
 )
 
 lane_sources += files(
@@ -20,7 +22,6 @@ lane_sources += files(
   'builtin/mixture.c',
   'builtin/normal.c',
   'builtin/student_t.c',
-  'conditional.c',
-  'evaluate.c',
+  'constrained.c',
   'transform.c',
 )

@@ -1,4 +1,5 @@
-/* A model as the runner sees it: loaded, bound to its data, on the unconstrained scale. */
+/* A model as the runner sees it: loaded, bound to its data, on the unconstrained scale.
+ * The other side of this interface, which each language implements, is in backend.h. */
 #pragma once
 
 #include "base/arena.h"
@@ -9,37 +10,66 @@
 #include <stdint.h>
 
 struct mc_data;
+struct mc_model;
+
+/* What one thread needs to call a model. */
+struct mc_model_thread {
+    void *workspace; /* mc_real[model->workspace] */
+    /* MC_OK until a call fails. That call and all later ones give NaN for lp. */
+    int status;
+    struct mc_error error; /* of that failure, or else the model's reason for its latest NaN */
+
+    /* The rest is private to models/. */
+    struct mc_arena *arena;
+    size_t block; /* vectors that are transformed at a time */
+    void *transform_arrays, *row_arrays;
+    bool opened;
+    void *state;
+};
 
 /* One call over several vectors of lanes. Arrays hold the lane type of the model's variant. */
 struct mc_model_call {
     size_t vectors;
     const void *active;   /* mc_mask[vectors]; results in other lanes are left undefined */
     const void *position; /* mc_real[vectors][dim] */
-    void *workspace;      /* mc_real[model->workspace], private to the calling thread */
+    struct mc_model_thread *thread;
 };
+
+/* lp[vectors], Jacobians included. */
+typedef void mc_density_function(const struct mc_model *model, const struct mc_model_call *call,
+                                 void *lp);
+/* Also gradient[vectors][dim]. */
+typedef void mc_gradient_function(const struct mc_model *model, const struct mc_model_call *call,
+                                  void *lp, void *gradient);
+/* values[vectors][columns]: whole draws. Each lane's generated quantities come from a random stream
+ * that starts afresh from its word of seeds[vectors][lanes]. */
+typedef void mc_outputs_function(const struct mc_model *model, const struct mc_model_call *call,
+                                 const uint64_t *seeds, void *values);
 
 struct mc_model {
     const char *name;
+    const char *backend; /* with its version, as in "cmdstan 2.39.0"; NULL for C */
     enum mc_simd simd;
-    size_t dim;               /* unconstrained coordinates */
-    size_t parameter_columns; /* constrained values, which come first in a draw */
-    size_t columns;           /* those and the derived quantities */
+    size_t dim; /* unconstrained coordinates */
+    /* A draw holds the constrained parameters, derived quantities and generated ones, in order. */
+    size_t columns, parameter_columns, generated_columns;
     size_t variable_count;
     const struct mc_variable *variables;
     const double *start_low, *start_high; /* [dim]: the dispersed range, unconstrained */
     size_t workspace;
     bool identity;          /* a stored draw is the position itself */
     bool pointwise;         /* lanes are evaluated one by one, so a full vector saves nothing */
+    bool batched;           /* a call costs much, so is never split; it heeds stops itself */
     bool thread_safe;       /* if not, only one thread may call it */
     bool doubtful_gradient; /* it disagreed with a few differences */
+    /* It may give mc_rejection() for lp. Any other NaN then counts as a divergence. */
+    bool rejects;
     uint64_t model_hash, data_hash; /* of contents; the same on every variant and path */
 
-    /* lp[vectors], Jacobians included. */
-    void (*density)(const struct mc_model *model, const struct mc_model_call *call, void *lp);
-    /* Optional. Also gradient[vectors][dim]. */
-    void (*gradient)(const struct mc_model *model, const struct mc_model_call *call, void *lp,
-                     void *gradient);
-    /* values[vectors][columns]: constrained parameters, then derived quantities. */
+    mc_density_function *density;
+    mc_gradient_function *gradient; /* optional */
+    mc_outputs_function *outputs;
+    /* values[vectors][parameter_columns]. */
     void (*constrain)(const struct mc_model *model, const struct mc_model_call *call, void *values);
 
     /* Optional, and NULL together: exact conditional draws for the coordinates marked in
@@ -50,27 +80,52 @@ struct mc_model {
     const bool *drawn;
     void (*draw)(const struct mc_model *model, const struct mc_model_call *call, void *random,
                  void *next);
+
+    /* Optional: what it knows about its own posterior, or NULL. */
+    const struct mc_exact *(*exact)(struct mc_arena *arena, const struct mc_model *model);
+
+    /* One for each parameter, or none if the back end has transforms of its own. */
+    size_t constraint_count;
+    const struct mc_constraint *constraints;
+
+    /* The rest is private to models/. */
+    struct {
+        mc_density_function *density;
+        mc_gradient_function *gradient;
+        mc_outputs_function *outputs;
+    } constrained;         /* the same functions of the constrained values */
+    size_t transform_size; /* mc_real, for each vector of a block */
+    const struct mc_row_functions *rows;
 };
 
-struct mc_builtin {
-    const char *name, *summary;
-    const char *data; /* its data items and their defaults, on one line */
+struct mc_model_request {
+    const char *name; /* a built-in, or a file whose ending tells its language */
+    struct mc_data *data;
+    uint64_t seed; /* for data that the model draws at random */
+    enum mc_simd simd;
 };
 
-/* False past the end of the list. */
-bool mc_builtin_at(size_t index, struct mc_builtin *builtin);
-
-/* `name` is a built-in, a .c file or a .so. Collective: a .c file is compiled once for all ranks.
- */
-int mc_model_open(struct mc_arena *arena, const char *name, struct mc_data *data, enum mc_simd simd,
+/* Collective: what must be compiled is compiled once for all ranks. Freeing `arena` closes it. */
+int mc_model_open(struct mc_arena *arena, const struct mc_model_request *request,
                   const struct mc_model **model, struct mc_error *err);
+
+/* Writes a library that can stand for the source on nodes without a compiler. */
+int mc_model_compile(const char *source, const char *output, struct mc_error *err);
+
+/* For calls of at most `vectors`, all from the thread that frees `arena`, which ends it. */
+struct mc_model_thread *mc_model_thread_new(struct mc_arena *arena, const struct mc_model *model,
+                                            size_t vectors);
+size_t mc_model_thread_bytes(const struct mc_model *model, size_t vectors);
+/* MC_OK, or the failure of one of its calls. */
+int mc_model_thread_status(const struct mc_model_thread *thread, struct mc_error *err);
 
 /* point[parameter_columns] to position[dim]. A value outside its constraint is refused by name. */
 int mc_model_unconstrain(const struct mc_model *model, const double *point, double *position,
                          struct mc_error *err);
 
-/* NULL if the model knows nothing exactly. */
-const struct mc_exact *mc_model_exact(struct mc_arena *arena, const struct mc_model *model);
+/* "a = 1, b = [2, 3]" for point[parameter_columns], cut short if it is long. */
+const char *mc_model_point_text(struct mc_arena *arena, const struct mc_model *model,
+                                const double *point);
 
 static inline double mc_start_centre(const struct mc_model *model, size_t i)
 {

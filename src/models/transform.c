@@ -66,12 +66,12 @@ static void correlation_row(const mc_real *u, size_t diagonal, size_t length, mc
         x[j] = j == diagonal ? left : mc_splat(0);
 }
 
-struct mc_transformed mc_transform(const struct mc_bound_model *bound, const mc_real *position,
+struct mc_transformed mc_transform(const struct mc_model *model, const mc_real *position,
                                    mc_real *values, struct mc_link *links)
 {
     struct mc_transformed total = {0};
-    for (size_t k = 0; k < bound->constraint_count; k++) {
-        const struct mc_constraint *c = &bound->constraints[k];
+    for (size_t k = 0; k < model->constraint_count; k++) {
+        const struct mc_constraint *c = &model->constraints[k];
         const mc_real *u = position + c->coordinate;
         struct mc_link *link = links + c->coordinate;
         mc_real *x = values + c->column;
@@ -133,11 +133,11 @@ static void correlation_gradient(size_t diagonal, const mc_real *x, const struct
     }
 }
 
-void mc_chain_rule(const struct mc_bound_model *bound, const mc_real *values,
-                   const struct mc_link *links, const mc_real *by_value, mc_real *gradient)
+void mc_chain_rule(const struct mc_model *model, const mc_real *values, const struct mc_link *links,
+                   const mc_real *by_value, mc_real *gradient)
 {
-    for (size_t k = 0; k < bound->constraint_count; k++) {
-        const struct mc_constraint *c = &bound->constraints[k];
+    for (size_t k = 0; k < model->constraint_count; k++) {
+        const struct mc_constraint *c = &model->constraints[k];
         const struct mc_link *link = links + c->coordinate;
         const mc_real *in = by_value + c->column;
         mc_real *out = gradient + c->coordinate;

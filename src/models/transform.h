@@ -1,7 +1,8 @@
 /* From a position to the constrained values of one vector, and gradients back again. */
 #pragma once
 
-#include "models/bound.h"
+#include "models/constraint.h"
+#include "models/model.h"
 
 #include <mcsweep/lanes.h>
 
@@ -19,10 +20,10 @@ struct mc_transformed {
 
 /* position[dim] to values[parameter_columns] and links[dim]. */
 #define mc_transform MC_VARIANT(mc_transform)
-struct mc_transformed mc_transform(const struct mc_bound_model *bound, const mc_real *position,
+struct mc_transformed mc_transform(const struct mc_model *model, const mc_real *position,
                                    mc_real *values, struct mc_link *links);
 
 /* by_value[parameter_columns] to gradient[dim], to which it adds that of the log Jacobian. */
 #define mc_chain_rule MC_VARIANT(mc_chain_rule)
-void mc_chain_rule(const struct mc_bound_model *bound, const mc_real *values,
-                   const struct mc_link *links, const mc_real *by_value, mc_real *gradient);
+void mc_chain_rule(const struct mc_model *model, const mc_real *values, const struct mc_link *links,
+                   const mc_real *by_value, mc_real *gradient);

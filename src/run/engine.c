@@ -23,6 +23,7 @@ struct engine {
     const struct mc_worker_functions *functions;
     uint64_t target; /* of the present pass; 0 for starting */
     uint64_t *snapshot;
+    atomic_bool write_failed;
 
     pthread_mutex_t lock; /* of the records and all below */
     struct mc_queue queue;
@@ -78,10 +79,12 @@ static void take_checkpoint(struct engine *engine)
     note_outcome(engine, status, &err);
     if (status == MC_OK)
         engine->next_checkpoint = mc_now() + engine->options->checkpoint_every;
+    else
+        engine->write_failed = true;
 }
 
-static int visit(const struct engine *engine, struct mc_worker *worker,
-                 struct mc_queued_batch *batch, struct mc_error *err)
+static int visit(struct engine *engine, struct mc_worker *worker, struct mc_queued_batch *batch,
+                 struct mc_error *err)
 {
     engine->functions->load(worker, batch->chains, batch->count);
     if (engine->target == 0)
@@ -93,7 +96,10 @@ static int visit(const struct engine *engine, struct mc_worker *worker,
                                         engine->options->checkpoint_every),
                                .pace = &batch->pace};
     MC_TRY(engine->functions->advance(worker, &request, err));
-    return mc_sweep_write(engine->sweep, batch->chains, batch->count, &request.draws, err);
+    int status = mc_sweep_write(engine->sweep, batch->chains, batch->count, &request.draws, err);
+    if (status != MC_OK)
+        engine->write_failed = true;
+    return status;
 }
 
 /* An empty queue stays empty for this thread: the others will take back what they hold. */
@@ -192,7 +198,7 @@ int mc_engine_sample(struct mc_sweep *sweep, const struct mc_engine_options *opt
     run_pass(&engine, mc_sweep_target(sweep));
 
     /* After a failed write, a later sync can succeed although draws were lost. */
-    if (engine.status == MC_OK || engine.status == MC_STOPPED) {
+    if (!engine.write_failed) {
         struct mc_error failure;
         note_outcome(&engine, mc_checkpoint_save(sweep, sweep->records, &failure), &failure);
     }

@@ -10,7 +10,8 @@
 
 static bool shapes_draws(const char *name)
 {
-    return mc_attribute_shapes_draws(name) || strcmp(name, "sampler_version") == 0;
+    return mc_attribute_shapes_draws(name) || strcmp(name, "sampler_version") == 0 ||
+           strcmp(name, "backend") == 0;
 }
 
 /* These choose which chains a file holds, not what a chain is. */
@@ -43,9 +44,12 @@ const struct mc_attribute *mc_run_attributes(struct mc_arena *arena,
                                              const struct mc_settings *settings,
                                              const struct mc_job *job, size_t *count)
 {
-    struct mc_attribute *attributes = mc_settings_attributes(arena, settings, 4, count);
+    struct mc_attribute *attributes = mc_settings_attributes(arena, settings, 5, count);
     attributes[(*count)++] = hash_attribute(arena, "model_hash", job->model->model_hash);
     attributes[(*count)++] = hash_attribute(arena, "data_hash", job->model->data_hash);
+    if (job->model->backend)
+        attributes[(*count)++] =
+            (struct mc_attribute){"backend", job->model->backend, MC_ATTRIBUTE_TEXT};
     attributes[(*count)++] = (struct mc_attribute){
         "sampler_version", mc_sprintf(arena, "%u", job->sampler->version), MC_ATTRIBUTE_COUNT};
     uint64_t more[] = {job->starts.sharing, job->options.auto_step_size};

@@ -10,6 +10,7 @@ struct mc_trace {
     mc_real *positions; /* [draw][vectors][dim] */
     mc_real *stats;     /* [draw][vectors][format.stat_count] */
     mc_real *values;    /* [draw][vectors][columns]: the positions, constrained */
+    uint64_t *seeds;    /* [vectors][lanes], for the generated quantities of one draw */
     size_t row_capacity;
     char **rows;
 };

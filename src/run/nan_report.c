@@ -1,5 +1,6 @@
 #include "run/nan_report.h"
 
+#include "models/check/trial.h"
 #include "run/point_text.h"
 #include "run/sweep.h"
 
@@ -24,31 +25,62 @@ static bool read_stat(const struct mc_open_run *run, const char *name, size_t fi
     return false;
 }
 
-static const char *search(struct mc_arena *arena, const struct mc_job *job,
-                          const struct mc_open_run *run)
+/* How often something happened in a whole file, and where first in the first chain that met it. */
+struct event {
+    double count;
+    size_t chain;
+    double step_size;
+    double *point;
+};
+
+/* The count is 0 if the file cannot tell. */
+static struct event find_event(struct mc_arena *arena, const char *path, const char *count_name,
+                               const char *point_name, size_t width)
 {
-    const struct mc_run_shape *shape = &run->header.shape;
-    size_t columns = job->model->parameter_columns;
-    double *counts = MC_NEW(arena, double, shape->chains), *point = MC_NEW(arena, double, columns);
-    for (size_t step = 0; step < shape->steps; step++) {
+    struct event event = {.point = MC_NEW(arena, double, width)};
+    struct mc_open_run run = {0};
+    struct mc_error ignored;
+    bool ok = mc_run_open(arena, path, false, &run, &ignored) == MC_OK;
+    const struct mc_run_shape *shape = &run.header.shape;
+    double *counts = MC_NEW(arena, double, ok ? shape->chains : 0);
+    for (size_t step = 0; ok && step < shape->steps; step++) {
         size_t first = step * shape->chains;
-        if (!read_stat(run, "nan_count", first, shape->chains, counts))
-            return NULL;
-        for (size_t chain = 0; chain < shape->chains; chain++)
-            if (counts[chain] > 0 &&
-                read_stat(run, "first_nan", (first + chain) * columns, columns, point))
-                return mc_point_text(arena, job, chain,
-                                     shape->step_sizes ? shape->step_sizes[step] : 0, point);
+        ok = read_stat(&run, count_name, first, shape->chains, counts);
+        for (size_t chain = 0; ok && chain < shape->chains; chain++) {
+            if (counts[chain] > 0 && event.count == 0) {
+                event.chain = chain;
+                event.step_size = shape->step_sizes ? shape->step_sizes[step] : 0;
+                ok = read_stat(&run, point_name, (first + chain) * width, width, event.point);
+            }
+            event.count += counts[chain];
+        }
     }
-    return NULL;
+    mc_shared_close(run.file);
+    return ok ? event : (struct event){0};
 }
 
 const char *mc_first_nan(struct mc_arena *arena, const struct mc_job *job, const char *path)
 {
-    struct mc_open_run run = {0};
+    const struct mc_model *model = job->model;
+    struct event nan = find_event(arena, path, "nan_count", "first_nan", model->parameter_columns);
+    if (nan.count == 0)
+        return NULL;
+    const char *text = mc_point_text(arena, job, nan.chain, nan.step_size, nan.point);
+    double *position = MC_NEW(arena, double, model->dim);
     struct mc_error ignored;
-    const char *text =
-        mc_run_open(arena, path, false, &run, &ignored) == MC_OK ? search(arena, job, &run) : NULL;
-    mc_shared_close(run.file);
-    return text;
+    if (!model->rejects || mc_model_unconstrain(model, nan.point, position, &ignored) != MC_OK)
+        return text;
+    const char *reason = mc_model_reason(arena, model, position);
+    return *reason ? mc_sprintf(arena, "%s: %s", text, reason) : text;
+}
+
+/* The message is had by asking again, so it outlasts a stop and need not travel between ranks. */
+void mc_note_rejections(const struct mc_job *job, const char *path)
+{
+    MC_SCOPED_ARENA(arena);
+    const struct mc_model *model = job->model;
+    struct event rejected = find_event(&arena, path, "rejections", "first_rejection", model->dim);
+    if (rejected.count > 0)
+        mc_note("the model rejected %.0f proposals; the first, in chain %zu: %s", rejected.count,
+                rejected.chain, mc_model_reason(&arena, model, rejected.point));
 }

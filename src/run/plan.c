@@ -76,9 +76,11 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
     MC_TRY(mc_agree(
         mc_data_open(arena, settings->data, settings->set.items, settings->set.count, &data, err),
         err));
-    MC_TRY(mc_agree(
-        mc_model_open(arena, settings->model, data, plan->resources.simd, &plan->job.model, err),
-        err));
+    struct mc_model_request request = {.name = settings->model,
+                                       .data = data,
+                                       .seed = settings->seed,
+                                       .simd = plan->resources.simd};
+    MC_TRY(mc_agree(mc_model_open(arena, &request, &plan->job.model, err), err));
     struct mc_run_defaults defaults = mc_defaults_for(settings, plan->job.model);
     MC_TRY(mc_agree(mc_settings_complete(arena, defaults, settings, err), err));
     MC_TRY(mc_agree(make_job(arena, plan, err), err));
@@ -89,6 +91,7 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
     MC_TRY(mc_agree(mc_check_same_on_all_ranks(&plan->header, err), err));
     plan->batching = mc_batching_choose(&plan->job, &plan->header.shape, &plan->resources);
     MC_TRY(mc_agree(check_memory(plan, err), err));
-    plan->exact = mc_model_exact(arena, plan->job.model);
+    const struct mc_model *model = plan->job.model;
+    plan->exact = model->exact ? model->exact(arena, model) : NULL;
     return MC_OK;
 }

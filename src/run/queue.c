@@ -31,7 +31,8 @@ struct mc_batching mc_batching_choose(const struct mc_job *job, const struct mc_
 
     size_t thread_bytes = mc_times(mc_larger(batching.chains, lanes), lane_bytes);
     thread_bytes = mc_plus(thread_bytes, mc_times(draw_bytes, batching.draws + 2));
-    thread_bytes = mc_plus(thread_bytes, mc_times(model->workspace, lanes * sizeof(double)));
+    thread_bytes =
+        mc_plus(thread_bytes, mc_model_thread_bytes(model, mc_divide_up(batching.chains, lanes)));
     /* A checkpoint works on a copy of the records. */
     size_t chain_bytes = mc_plus(mc_times(record_bytes, 2), 2 * sizeof(struct mc_held_chain));
     batching.bytes =

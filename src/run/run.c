@@ -147,6 +147,8 @@ static int run_locked(struct mc_arena *arena, struct mc_session *session, struct
         mc_note("the log density was NaN at %.0f proposals, which were rejected%s%s",
                 mc_nan_count(result), session->first_nan ? "; the first was " : "",
                 session->first_nan ? session->first_nan : "");
+    if (mc_rank() == 0 && session->plan->job.model->rejects)
+        mc_note_rejections(&session->plan->job, session->paths.output);
     return status;
 }
 

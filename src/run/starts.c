@@ -95,7 +95,7 @@ static void note_starts(struct mc_worker *worker, size_t v)
     struct mc_model_call call = {.vectors = 1,
                                  .active = &batch->active[v],
                                  .position = &batch->position[v * batch->dim],
-                                 .workspace = batch->workspace};
+                                 .thread = batch->thread};
     batch->model->constrain(batch->model, &call, batch->point);
     memcpy(&worker->start_point[v * columns], batch->point, columns * sizeof(mc_real));
 }
@@ -110,16 +110,19 @@ static int refuse_start(struct mc_worker *worker, size_t v, struct mc_error *err
                        "init: no start in that range met the constraints (%s); narrow the range, "
                        "give a point, or leave init out",
                        err->message);
-    note_starts(worker, v);
     MC_SCOPED_ARENA(arena);
+    const char *advice = "give an init where the density is positive";
+    if (batch->thread->error.message[0])
+        advice =
+            mc_sprintf(&arena, "%s. The model last said: %s", advice, batch->thread->error.message);
+    note_starts(worker, v);
     const char *density = batch->nan_count[v][lane] > 0 ? "NaN or -Inf" : "-Inf";
     const char *what =
         worker->job->starts.point_count
             ? mc_sprintf(&arena, "no valid start: the log density is %s at", density)
             : mc_sprintf(&arena, "no valid start: the log density was %s in %d tries, last at",
                          density, MAX_TRIES);
-    mc_worker_blame(worker, v * MC_LANES + lane, batch->point, what,
-                    "give an init where the density is positive", err);
+    mc_worker_blame(worker, v * MC_LANES + lane, batch->point, what, advice, err);
     return MC_BAD_INPUT;
 }
 
@@ -176,6 +179,11 @@ int mc_worker_start(struct mc_worker *worker, struct mc_error *err)
     for (size_t v = 0; v < batch->vectors; v++) {
         note_starts(worker, v);
         batch->nan_count[v] = mc_splat(0);
+        if (batch->rejections) {
+            batch->rejections[v] = mc_splat(0);
+            for (size_t i = 0; i < batch->dim; i++)
+                batch->first_rejection[v * batch->dim + i] = mc_splat(NAN);
+        }
         for (size_t i = 0; i < columns; i++)
             batch->first_nan[v * columns + i] = mc_splat(NAN);
         for (size_t lane = 0; lane < MC_LANES; lane++)

@@ -1,7 +1,10 @@
 /* Turns stored draws from lanes into each chain's rows, as the file holds them. */
 #include "run/lane_worker.h"
 
+#include "base/hash.h"
 #include "base/size.h"
+
+#include <string.h>
 
 /* In lockstep the trace stays in cache. Otherwise its length bounds how far lanes may drift. */
 enum { LOCKSTEP_BYTES = 1 << 17, DRIFTING_BYTES = 1 << 22 };
@@ -21,6 +24,7 @@ void mc_trace_create(struct mc_arena *arena, struct mc_worker *worker, size_t ch
     trace->positions = MC_NEW(arena, mc_real, slots * model->dim);
     trace->values = model->identity ? trace->positions : MC_NEW(arena, mc_real, slots * columns);
     trace->stats = MC_NEW(arena, mc_real, slots * stats);
+    trace->seeds = MC_NEW(arena, uint64_t, vectors * MC_LANES);
     trace->row_capacity = draws;
     trace->rows = MC_NEW(arena, char *, mc_array_count(job));
     for (size_t array = 0; array < mc_array_count(job); array++)
@@ -98,16 +102,37 @@ MC_INLINE void transpose_as(struct passage p, enum mc_stat_type type)
         transpose(p, MC_LANES, type);
 }
 
-static void constrain_trace(struct mc_worker *worker, size_t count)
+/* A stream of its own for each transition, so that no state is kept and thinning changes nothing.
+ */
+static void seed_generated(struct mc_worker *worker, const struct mc_draw_block *block, size_t draw)
+{
+    const struct mc_job *job = worker->job;
+    uint64_t transition = (block->warmup ? 0 : job->options.warmup) +
+                          (block->first + block->count + draw + 1) * job->thin;
+    for (size_t lane = 0; lane < worker->chain_count; lane++) {
+        const struct mc_held_chain *chain = worker->chains[lane];
+        struct mc_stream_key key = {
+            .seed = job->seed, .chain = chain->number, .purpose = MC_STREAM_GENERATED};
+        memcpy(&key.step_size_bits, &chain->step_size, sizeof chain->step_size);
+        worker->trace.seeds[lane] = mc_hash(transition, &key, sizeof key);
+    }
+}
+
+static void complete_draws(struct mc_worker *worker, size_t count,
+                           const struct mc_draw_block *block)
 {
     const struct mc_batch *batch = &worker->batch;
     const struct mc_model *model = batch->model;
-    for (size_t slot = 0; slot < count * batch->vectors; slot += batch->vectors) {
+    for (size_t draw = 0; draw < count; draw++) {
+        size_t slot = draw * batch->vectors;
         struct mc_model_call call = {.vectors = batch->vectors,
                                      .active = batch->active,
                                      .position = &worker->trace.positions[slot * model->dim],
-                                     .workspace = batch->workspace};
-        model->constrain(model, &call, &worker->trace.values[slot * model->columns]);
+                                     .thread = batch->thread};
+        if (model->generated_columns)
+            seed_generated(worker, block, draw);
+        model->outputs(model, &call, worker->trace.seeds,
+                       &worker->trace.values[slot * model->columns]);
     }
 }
 
@@ -117,7 +142,7 @@ void mc_trace_flush(struct mc_worker *worker, size_t count, struct mc_draw_block
     const struct mc_model *model = job->model;
     size_t vectors = worker->batch.vectors, variables = model->variable_count;
     if (!model->identity)
-        constrain_trace(worker, count);
+        complete_draws(worker, count, block);
 
     for (size_t v = 0; count > 0 && v < vectors; v++) {
         for (size_t array = 0, column = 0; array < mc_array_count(job); array++) {

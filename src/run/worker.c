@@ -34,6 +34,12 @@ static void describe(struct mc_arena *arena, struct mc_worker *worker, const str
     size_t columns = model->parameter_columns;
     worker->start_point = mc_layout_report_array(layout, MC_REPORTED, "start", columns);
     batch->first_nan = mc_layout_report_array(layout, MC_REPORTED, "first_nan", columns);
+    if (model->rejects) {
+        batch->rejections = mc_layout_report(layout, MC_REPORTED, "rejections");
+        batch->first_rejection =
+            mc_layout_report_array(layout, MC_REPORTED, "first_rejection", model->dim);
+        batch->failed = mc_layout_scratch(layout, 1);
+    }
 
     batch->active = worker->active = mc_layout_scratch(layout, 1);
     worker->pending = mc_layout_scratch(layout, 1);
@@ -75,9 +81,9 @@ static struct mc_worker *create(struct mc_arena *arena, const struct mc_job *job
     struct mc_worker *worker = MC_NEW(arena, struct mc_worker, 1);
     size_t vectors = mc_divide_up(chains, MC_LANES);
     describe(arena, worker, job, vectors);
-    worker->batch.point = MC_NEW(arena, mc_real, job->model->columns);
+    worker->batch.point = MC_NEW(arena, mc_real, job->model->parameter_columns);
     worker->batch.part_gradient = MC_NEW(arena, mc_real, job->model->dim);
-    worker->batch.workspace = MC_NEW(arena, mc_real, job->model->workspace);
+    worker->batch.thread = mc_model_thread_new(arena, job->model, vectors);
     worker->until_stored = MC_NEW(arena, uint64_t, vectors * MC_LANES);
     worker->next_draw = MC_NEW(arena, size_t, vectors * MC_LANES);
     mc_trace_create(arena, worker, chains, draws);
@@ -102,6 +108,8 @@ static void load(struct mc_worker *worker, struct mc_held_chain *const *chains, 
     batch->transition = chains[0]->record->transitions;
     batch->abandoned = false;
     batch->infinite_lane = 0;
+    for (size_t v = 0; batch->failed && v < batch->vectors; v++)
+        batch->failed[v] = (mc_mask){0};
     for (size_t lane = 0; lane < batch->vectors * MC_LANES; lane++) {
         worker->active[lane / MC_LANES][lane % MC_LANES] = lane < count ? -1 : 0;
         const uint64_t *state = chains[mc_smaller(lane, count - 1)]->record->state;
@@ -150,6 +158,7 @@ int mc_worker_outcome(const struct mc_worker *worker, int on_fault, struct mc_er
     const struct mc_batch *batch = &worker->batch;
     if (mc_was_cut_short)
         return MC_STOPPED;
+    MC_TRY(mc_model_thread_status(batch->thread, err));
     if (!batch->infinite_lane)
         return batch->abandoned ? MC_STOPPED : MC_OK;
     mc_worker_blame(worker, batch->infinite_lane - 1, batch->point, "the log density is +Inf at",

@@ -3,6 +3,8 @@
 
 #include "base/stop.h"
 
+#include <mcsweep/abi.h>
+
 #include <math.h>
 
 static bool carry_on(struct mc_batch *batch)
@@ -16,7 +18,7 @@ static void call_model(const struct mc_batch *batch, size_t vectors, const mc_ma
                        const mc_real *position, mc_real *lp, mc_real *gradient)
 {
     struct mc_model_call call = {
-        .vectors = vectors, .active = wanted, .position = position, .workspace = batch->workspace};
+        .vectors = vectors, .active = wanted, .position = position, .thread = batch->thread};
     if (gradient)
         batch->model->gradient(batch->model, &call, lp, gradient);
     else
@@ -48,15 +50,36 @@ static void call_slow_model(struct mc_batch *batch, const mc_mask *wanted, const
 static void find_point(struct mc_batch *batch, mc_mask lanes, const mc_real *position)
 {
     struct mc_model_call call = {
-        .vectors = 1, .active = &lanes, .position = position, .workspace = batch->workspace};
+        .vectors = 1, .active = &lanes, .position = position, .thread = batch->thread};
     batch->model->constrain(batch->model, &call, batch->point);
+}
+
+static mc_real count_rejections(struct mc_batch *batch, size_t v, const mc_real *position,
+                                mc_real lp)
+{
+    /* Without the sign, which a negation flips. */
+    mc_mask rejected = (mc_bits)lp << 1 == (mc_bits)mc_splat(mc_rejection()) << 1;
+    mc_mask first = rejected & (batch->rejections[v] == 0);
+    mc_real *first_rejection = &batch->first_rejection[v * batch->dim];
+    for (size_t i = 0; mc_any(first) && i < batch->dim; i++)
+        first_rejection[i] = mc_select(first, position[i], first_rejection[i]);
+    batch->rejections[v] += mc_indicator(rejected);
+    if (!mc_batch_warming_up(batch))
+        batch->failed[v] |= mc_is_nan(lp) & ~rejected;
+    return mc_select(rejected, mc_splat(-INFINITY), lp);
 }
 
 static __attribute__((cold, noinline)) mc_real handle_invalid(struct mc_batch *batch, size_t v,
                                                               const mc_real *position, mc_real lp)
 {
+    if (batch->thread->status != MC_OK) {
+        batch->abandoned = true;
+        return mc_splat(-INFINITY);
+    }
     if (batch->exploring)
         lp = mc_select(batch->exploring[v] & ~(lp < INFINITY), mc_splat(-INFINITY), lp);
+    if (batch->model->rejects)
+        lp = count_rejections(batch, v, position, lp);
     mc_mask infinite = lp == INFINITY, nan = mc_is_nan(lp);
     mc_mask first = nan & (batch->nan_count[v] == 0);
     if (mc_any(infinite)) {
@@ -78,7 +101,7 @@ void mc_batch_evaluate(struct mc_batch *batch, const mc_mask *wanted, const mc_r
                        mc_real *lp, mc_real *gradient)
 {
     size_t vectors = batch->vectors;
-    if (batch->slow)
+    if (batch->slow && !batch->model->batched)
         call_slow_model(batch, wanted, position, lp, gradient);
     else if (carry_on(batch))
         call_model(batch, vectors, wanted, position, lp, gradient);

@@ -32,10 +32,13 @@ struct mc_batch {
 
     /* The rest is the engine's. */
     mc_real *evaluations, *nan_count;
-    mc_real *first_nan;     /* [vectors][model->parameter_columns] */
-    mc_real *point;         /* [model->columns] */
-    mc_real *part_gradient; /* [dim] */
-    void *workspace;
+    mc_real *first_nan; /* [vectors][model->parameter_columns] */
+    /* Only if model->rejects. */
+    mc_real *rejections, *first_rejection; /* the latter [vectors][dim], unconstrained */
+    mc_mask *failed;                       /* met a NaN after warm-up, in this transition */
+    mc_real *point;                        /* [model->parameter_columns] */
+    mc_real *part_gradient;                /* [dim] */
+    struct mc_model_thread *thread;
     bool slow;            /* a stop request cannot wait for a whole call */
     size_t infinite_lane; /* 1 + the lane whose density was +Inf, at `point` */
     void (*deliver)(struct mc_batch *batch, size_t vector, mc_mask finished);
@@ -47,10 +50,10 @@ static inline bool mc_batch_warming_up(const struct mc_batch *batch)
 }
 
 /* lp[vectors] at position[vectors][dim], counted for the lanes in `wanted`, which must be active.
- * NaN is counted and becomes -Inf, as does the result in every other lane.
+ * NaN and rejections are counted and become -Inf, as does the result in every other lane.
  *
- * After a stop request or +Inf, batch->abandoned is set and the model is no longer called: all is
- * -Inf, and the call's work is thrown away. Loops of unbounded length must then end.
+ * After a stop request, +Inf or a failure, batch->abandoned is set and the model is no longer
+ * called: all is -Inf, and the call's work is thrown away. Loops of unbounded length must then end.
  *
  * Unless it is NULL, gradient[vectors][dim] comes from the model, as part of the same evaluation.
  */

@@ -45,7 +45,7 @@ static void draw_blocks(const struct gibbs *gibbs, struct mc_batch *batch)
     struct mc_model_call call = {.vectors = batch->vectors,
                                  .active = batch->active,
                                  .position = batch->position,
-                                 .workspace = batch->workspace};
+                                 .thread = batch->thread};
     batch->model->draw(batch->model, &call, batch->random, gibbs->drawn);
     mc_batch_density(batch, batch->active, gibbs->drawn, gibbs->drawn_lp);
     for (size_t v = 0; v < batch->vectors; v++) {

@@ -116,12 +116,16 @@ MC_INLINE mc_mask mc_hamiltonian_lost(const struct mc_hamiltonian *self, size_t 
 }
 
 /* Records which of the lanes that end now have diverged. Leaving the support at an ordinary speed
- * ends a trajectory too, but is no failure of the integrator. */
+ * ends a trajectory too, but is no failure of the integrator. A failed solver may hide mass. */
 MC_INLINE void mc_hamiltonian_note_divergence(const struct mc_hamiltonian *self,
                                               struct mc_batch *batch, size_t v, mc_mask lanes)
 {
     mc_mask at_wall = (self->end.lp[v] == -__builtin_inf()) &
                       (self->end.kinetic[v] < MC_ENERGY_LIMIT + (double)batch->dim);
+    if (batch->failed) {
+        at_wall &= ~batch->failed[v];
+        batch->failed[v] &= ~lanes;
+    }
     mc_real diverged = mc_indicator(lanes & mc_hamiltonian_lost(self, v) & ~at_wall);
     batch->stats[v * self->stat_count + MC_DIVERGING] = diverged;
     self->divergences[v] += diverged;

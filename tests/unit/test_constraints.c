@@ -2,8 +2,9 @@
 #include "unit.h"
 
 #include "base/size.h"
-#include "models/probe.h"
-#include "models/trial.h"
+#include "models/c/bound.h"
+#include "models/check/probe.h"
+#include "models/check/trial.h"
 
 #include <mcsweep/model.h>
 

@@ -1,0 +1,150 @@
+#include "models/check/trial.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/size.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TRIES = 100, CLIMBS = 150, POINTWISE_POINTS = 2, VALUES_SHOWN = 8 };
+
+double *mc_trial_rows(struct mc_arena *arena, const struct mc_trial *trial, size_t rows)
+{
+    return mc_alloc(arena, rows, trial->lanes * sizeof(double));
+}
+
+struct mc_trial mc_trial_make(struct mc_arena *arena, const struct mc_model *model)
+{
+    struct mc_trial trial = {.model = model, .lanes = mc_simd_lanes(model->simd)};
+    trial.active = MC_NEW(arena, int64_t, trial.lanes);
+    trial.position = mc_trial_rows(arena, &trial, model->dim);
+    trial.thread = mc_model_thread_new(arena, model, 1);
+    return trial;
+}
+
+struct mc_model_call mc_trial_call(const struct mc_trial *trial)
+{
+    return (struct mc_model_call){1, trial->active, trial->position, trial->thread};
+}
+
+static void draw_point(struct mc_trial *trial, size_t lane, uint64_t seed, const double *near)
+{
+    const struct mc_model *model = trial->model;
+    for (size_t i = 0; i < model->dim; i++) {
+        double u = (double)(mc_hash(seed, &i, sizeof i) >> 11) * 0x1p-53;
+        double low = model->start_low[i], high = model->start_high[i];
+        trial->position[i * trial->lanes + lane] =
+            near ? near[i] * (1 + 1e-3 * (u - 0.5)) : low + (high - low) * u;
+    }
+}
+
+bool mc_trial_draw(struct mc_trial *trial, uint64_t seed, const double *start)
+{
+    MC_SCOPED_ARENA(arena);
+    size_t wanted = trial->model->pointwise ? POINTWISE_POINTS : trial->lanes, missing = wanted;
+    double *lp = mc_trial_rows(&arena, trial, 1);
+    int64_t *found = MC_NEW(&arena, int64_t, trial->lanes);
+    for (int tries = 0; missing && !trial->thread->status && tries < (start ? 2 : 1) * TRIES;
+         tries++) {
+        for (size_t lane = 0; lane < trial->lanes; lane++) {
+            trial->active[lane] = lane < wanted ? ~found[lane] : 0;
+            seed = mc_hash(seed, &lane, sizeof lane);
+            if (!found[lane])
+                draw_point(trial, lane, seed, tries < TRIES ? NULL : start);
+        }
+        struct mc_model_call call = mc_trial_call(trial);
+        trial->model->density(trial->model, &call, lp);
+        for (size_t lane = 0; lane < wanted; lane++) {
+            if (trial->active[lane] && isfinite(lp[lane])) {
+                found[lane] = -1;
+                missing--;
+            }
+        }
+    }
+    memcpy(trial->active, found, trial->lanes * sizeof *found);
+    return missing < wanted;
+}
+
+static void keep_if_higher(struct mc_trial *trial, const double *position, const double *lp,
+                           const double *gradient, double *highest)
+{
+    size_t lanes = trial->lanes, size = trial->model->dim * lanes;
+    for (size_t lane = 0; lane < lanes; lane++) {
+        double sum = lp[lane];
+        for (size_t i = lane; i < size; i += lanes)
+            sum += gradient[i];
+        if (!trial->active[lane] || !isfinite(sum) || lp[lane] <= highest[lane])
+            continue;
+        highest[lane] = lp[lane];
+        for (size_t i = lane; i < size; i += lanes)
+            trial->position[i] = position[i];
+    }
+}
+
+/* Rprop (Riedmiller and Braun 1993) reads only signs, so the scales do not matter. It keeps within
+ * a few start ranges, since a density without a mode would lead it to where rounding rules. */
+void mc_trial_climb(struct mc_trial *trial)
+{
+    MC_SCOPED_ARENA(arena);
+    const struct mc_model *model = trial->model;
+    size_t lanes = trial->lanes, size = model->dim * lanes;
+    double *x = mc_copy(&arena, trial->position, size, sizeof *x), end = mc_now() + 1;
+    double *gradient = MC_NEW(&arena, double, size), *step = MC_NEW(&arena, double, size);
+    double *lp = MC_NEW(&arena, double, lanes), *highest = MC_NEW(&arena, double, lanes);
+    struct mc_model_call call = {1, trial->active, x, trial->thread};
+    for (size_t lane = 0; lane < lanes; lane++)
+        highest[lane] = -INFINITY;
+    for (int climb = 0; climb < CLIMBS && mc_now() < end; climb++) {
+        model->gradient(model, &call, lp, gradient);
+        keep_if_higher(trial, x, lp, gradient, highest);
+        for (size_t i = 0; i < size; i++) {
+            double low = model->start_low[i / lanes], high = model->start_high[i / lanes];
+            double length =
+                climb ? step[i] * (step[i] * gradient[i] > 0 ? 1.2 : 0.5) : (high - low) / 100;
+            step[i] = copysign(fmin(fabs(length), high - low), gradient[i]);
+            x[i] = fmax(low - 2 * (high - low), fmin(high + 2 * (high - low), x[i] + step[i]));
+        }
+    }
+    /* The top itself may be a cusp. */
+    for (size_t i = 0; i < size; i++)
+        trial->position[i] += 1e-6 * (model->start_high[i / lanes] - model->start_low[i / lanes]);
+}
+
+const char *mc_column_name(struct mc_arena *arena, const struct mc_model *model, size_t column)
+{
+    const struct mc_variable *variable = model->variables;
+    for (; column >= variable->size; variable++)
+        column -= variable->size;
+    return mc_element_name(arena, variable, column);
+}
+
+const char *mc_trial_point_text(struct mc_arena *arena, const struct mc_trial *trial, size_t lane)
+{
+    const struct mc_model *model = trial->model;
+    double *values = mc_trial_rows(arena, trial, model->parameter_columns);
+    struct mc_model_call call = mc_trial_call(trial);
+    model->constrain(model, &call, values);
+    const char *text = "";
+    for (size_t i = 0; i < mc_smaller(model->parameter_columns, VALUES_SHOWN); i++)
+        text = mc_sprintf(arena, "%s%s%s = %g", text, i ? ", " : "",
+                          mc_column_name(arena, model, i), values[i * trial->lanes + lane]);
+    return model->parameter_columns > VALUES_SHOWN ? mc_sprintf(arena, "%s...", text) : text;
+}
+
+const char *mc_model_reason(struct mc_arena *arena, const struct mc_model *model,
+                            const double *position)
+{
+    MC_SCOPED_ARENA(own);
+    struct mc_trial trial = mc_trial_make(&own, model);
+    trial.active[0] = -1;
+    for (size_t i = 0; i < model->dim * trial.lanes; i++)
+        trial.position[i] = position[i / trial.lanes];
+    struct mc_model_call call = mc_trial_call(&trial);
+    double *lp = mc_trial_rows(&own, &trial, 1);
+    model->density(model, &call, lp);
+    /* A solver may fail only in its sensitivities. */
+    if (!isnan(lp[0]) && model->gradient)
+        model->gradient(model, &call, lp, mc_trial_rows(&own, &trial, model->dim));
+    return mc_strdup(arena, trial.thread->error.message);
+}

@@ -1,0 +1,34 @@
+/* One vector of points at which to try a model, from plain code that knows no lane type.
+ * An array of rows holds row r of lane l at [r * lanes + l]. */
+#pragma once
+
+#include "models/model.h"
+
+struct mc_trial {
+    const struct mc_model *model;
+    size_t lanes;
+    int64_t *active; /* the lanes whose density is finite */
+    double *position;
+    struct mc_model_thread *thread;
+};
+
+struct mc_trial mc_trial_make(struct mc_arena *arena, const struct mc_model *model);
+double *mc_trial_rows(struct mc_arena *arena, const struct mc_trial *trial, size_t rows);
+struct mc_model_call mc_trial_call(const struct mc_trial *trial);
+
+/* Looks for points of finite density in the start range, and then close to `start`, a position that
+ * may be NULL. Returns whether it found any. */
+bool mc_trial_draw(struct mc_trial *trial, uint64_t seed, const double *start);
+
+/* Follows the gradient for a second at most, and leaves each point by the highest place it found.
+ */
+void mc_trial_climb(struct mc_trial *trial);
+
+/* "sigma" or "beta[2]". */
+const char *mc_column_name(struct mc_arena *arena, const struct mc_model *model, size_t column);
+/* "a = 1, b[1] = 2", cut short if it is long. */
+const char *mc_trial_point_text(struct mc_arena *arena, const struct mc_trial *trial, size_t lane);
+
+/* Why the density is NaN or a rejection at position[dim], or "" if the model does not say. */
+const char *mc_model_reason(struct mc_arena *arena, const struct mc_model *model,
+                            const double *position);
