@@ -17,6 +17,15 @@ static inline double mc_rejection(void)
     return __builtin_nan("0x72656a");
 }
 
+static inline bool mc_is_rejection(double lp)
+{
+    union {
+        double number;
+        unsigned long long bits;
+    } given = {__builtin_fabs(lp)}, wanted = {mc_rejection()};
+    return given.bits == wanted.bits;
+}
+
 /* The model defines these. */
 struct data;
 struct parameters;

@@ -75,6 +75,7 @@ MC_FROM_SLEEF(atan, u10)
 MC_FROM_SLEEF(sinh, u10)
 MC_FROM_SLEEF(cosh, u10)
 MC_FROM_SLEEF(tanh, u10)
+MC_FROM_SLEEF(log10, u10)
 MC_FROM_SLEEF_2(atan2, u10)
 MC_FROM_SLEEF_2(pow, u10)
 
@@ -91,8 +92,35 @@ MC_FROM_SLEEF_2(pow, u10)
 #define mc_sinh(x) mc_sinh(MC_REAL(x))
 #define mc_cosh(x) mc_cosh(MC_REAL(x))
 #define mc_tanh(x) mc_tanh(MC_REAL(x))
+#define mc_log10(x) mc_log10(MC_REAL(x))
 #define mc_atan2(y, x) mc_atan2(MC_REAL(y), MC_REAL(x))
 #define mc_pow(x, y) mc_pow(MC_REAL(x), MC_REAL(y))
+
+MC_INLINE mc_real mc_floor(mc_real x)
+{
+    for (int lane = 0; lane < MC_LANES; lane++)
+        x[lane] = floor(x[lane]);
+    return x;
+}
+#define mc_floor(x) mc_floor(MC_REAL(x))
+
+/* Halves go away from zero, as in C. */
+MC_INLINE mc_real mc_round(mc_real x)
+{
+    mc_real size = mc_abs(x), below = mc_floor(size);
+    mc_bits sign = (mc_bits)x ^ (mc_bits)size;
+    return (mc_real)((mc_bits)(below + mc_indicator(size - below >= 0.5)) | sign);
+}
+#define mc_round(x) mc_round(MC_REAL(x))
+
+/* C's is exact, so it has the same bits everywhere. SLEEF's is undefined for huge quotients. */
+MC_INLINE mc_real mc_fmod(mc_real x, mc_real y)
+{
+    for (int lane = 0; lane < MC_LANES; lane++)
+        x[lane] = fmod(x[lane], y[lane]);
+    return x;
+}
+#define mc_fmod(x, y) mc_fmod(MC_REAL(x), MC_REAL(y))
 
 MC_INLINE mc_real mc_square(mc_real x)
 {

@@ -7,6 +7,7 @@
 
 int mc_command_run(const struct mc_settings *settings, struct mc_error *err);
 int mc_command_check(const struct mc_settings *settings, struct mc_error *err);
+int mc_command_evaluate(const struct mc_settings *settings, struct mc_error *err);
 int mc_command_reduce(const struct mc_settings *settings, struct mc_error *err);
 int mc_command_extract(const struct mc_settings *settings, struct mc_error *err);
 int mc_command_report(const struct mc_settings *settings, struct mc_error *err);

@@ -10,6 +10,10 @@ const struct mc_command_entry mc_commands[] = {
      "Check settings, data and model; estimate time, memory and file size.",
      "--model my_model.c --data my_data.csv"},
 
+    {"evaluate", MC_EVALUATE, mc_command_evaluate, "[CONFIG.yaml] --at POINTS", 0, 1,
+     "Print a model's log density and gradient at given points.",
+     "--model my_model.c --data my_data.csv --at points.csv"},
+
     {"reduce", MC_REDUCE, mc_command_reduce, "FILE...", 1, SIZE_MAX,
      "Give R-hat, ESS and the curve of runs, or of other tools' chains.",
      "mixture.h5 --table variables --step-size best --format csv"},

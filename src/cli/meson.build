@@ -3,6 +3,7 @@ cli_sources += files(
   'commands.c',
   'compile.c',
   'describe.c',
+  'evaluate.c',
   'extract.c',
   'help.c',
   'list.c',

@@ -1,4 +1,4 @@
-/* Starts and proposal scales: rows of numbers, typed in place or in a CSV file. */
+/* Starts, points and proposal scales: rows of numbers, typed in place or in a CSV file. */
 #include "config/values.h"
 
 #include "base/hash.h"
@@ -58,7 +58,8 @@ static int read_rows(struct mc_value *value, struct mc_init *rows, struct mc_err
     MC_TRY(mc_read_text(arena, path, "CSV file", MC_MAX_DATA_BYTES, &text, err));
     MC_TRY(mc_items_from_csv(arena, path, text, false, &list, err));
     MC_TRY(check_names(list, err));
-    if (list.header_line == 0)
+    /* A row too many shows in the output of evaluate. */
+    if (list.header_line == 0 && value->key->type != &mc_points_type)
         MC_TRY(check_first_row(path, text, err));
 
     const char **names = MC_NEW(arena, const char *, list.count);
@@ -133,13 +134,21 @@ static uint64_t hash_init(const void *field)
 }
 const struct mc_value_type mc_init_type = {parse_init, .takes_lists = true, .hash = hash_init};
 
+static int parse_points(struct mc_value *value, void *field, struct mc_error *err)
+{
+    struct mc_init *rows = field;
+    MC_TRY(parse_rows(value, rows, err));
+    for (size_t i = 0; rows->faults && i < rows->columns; i++)
+        if (rows->faults[i])
+            return mc_fail(err, MC_BAD_INPUT, "%s", rows->faults[i]);
+    return MC_OK;
+}
+const struct mc_value_type mc_points_type = {parse_points, .takes_lists = true};
+
 static int parse_scales(struct mc_value *value, void *field, struct mc_error *err)
 {
     struct mc_init rows;
-    MC_TRY(parse_rows(value, &rows, err));
-    for (size_t i = 0; rows.faults && i < rows.columns; i++)
-        if (rows.faults[i])
-            return mc_fail(err, MC_BAD_INPUT, "%s", rows.faults[i]);
+    MC_TRY(parse_points(value, &rows, err));
     size_t count = rows.rows * rows.columns;
     /* [[4]] is a variance, where 4 and [4] are scales. */
     bool covariance = (rows.rows > 1 && rows.columns > 1) ||

@@ -11,7 +11,8 @@
 #define NAME_OF(name) #name,
 #define SIMD_NAME_OF(name, lanes, unused) #name,
 
-enum { SAMPLING = MC_RUN | MC_CHECK, READING = MC_REDUCE | MC_EXTRACT | MC_REPORT };
+enum { SAMPLING = MC_RUN | MC_CHECK, MODELLING = SAMPLING | MC_EVALUATE };
+enum { READING = MC_REDUCE | MC_EXTRACT | MC_REPORT };
 
 static const char *const samplers[] = {MC_EACH_SAMPLER(NAME_OF) NULL};
 static const char *const variants[] = {MC_EACH_SIMD(SIMD_NAME_OF, ) NULL};
@@ -20,12 +21,15 @@ static const char *const variants[] = {MC_EACH_SIMD(SIMD_NAME_OF, ) NULL};
 // clang-format off
 const struct mc_key mc_keys[] = {
     {"model", "NAME|FILE", "A built-in model, a .c file, or a .so from 'mcsweep compile'.",
-     SAMPLING, .role = MC_STORED, FIELD(model, model), .fallback = "mixture"},
+     MODELLING, .role = MC_STORED, FIELD(model, model), .fallback = "mixture"},
     {"data", "FILE", "The model's data: a CSV file with a header, or JSON in Stan's format.",
-     SAMPLING, .role = MC_STORED, FIELD(path, data), .unset = "none"},
+     MODELLING, .role = MC_STORED, FIELD(path, data), .unset = "none"},
     {"set", "NAME=VALUE", "A data item given in place, such as dim=10 or 'sd=[1, 100]'. "
      "Repeat the flag for more; in a config, write a map.",
-     SAMPLING, .role = MC_STORED, .repeats = true, FIELD(items, set)},
+     MODELLING, .role = MC_STORED, .repeats = true, FIELD(items, set)},
+    {"at", "POINTS", "Points on the unconstrained scale: one in place (0.5,-1), or a CSV file with "
+     "one in each row.",
+     MC_EVALUATE, FIELD(points, at)},
     {"sampler", "NAME", "The transition kernel. auto keeps that of an existing output; is rwm for "
      "a built-in model, or with step_size, proposal_scale, shard or keep: best; and otherwise "
      "suits the model.",
@@ -53,7 +57,7 @@ const struct mc_key mc_keys[] = {
      SAMPLING, .role = MC_SHAPES_DRAWS, FIELD(switch, save_warmup), .fallback = "false"},
     {"seed", "N", "Any unsigned 64-bit integer. The same seed gives the same draws, on any ranks "
      "and threads.",
-     SAMPLING, .role = MC_SHAPES_DRAWS, FIELD(count, seed), .fallback = "1"},
+     MODELLING, .role = MC_SHAPES_DRAWS, FIELD(count, seed), .fallback = "1"},
     {"init", "START", "Where chains start, on the constrained scale: a point (-2,-1.5), a range "
      "to draw from (-6:6), a CSV file of points that chains take in turn, or auto for the "
      "model's dispersed range.",
@@ -146,7 +150,7 @@ const struct mc_key mc_keys[] = {
     {"memory", "SIZE", "Working memory of each rank, such as 256M; auto is a share of its limit.",
      SAMPLING | READING, FIELD(size, memory), .least = 1 << 20, .unset = "auto"},
     {"simd", "NAME", "The vector instructions; auto is the widest that the CPU has.",
-     SAMPLING | READING, FIELD(word, simd), .choices = variants, .unset = "auto"},
+     MODELLING | READING, FIELD(word, simd), .choices = variants, .unset = "auto"},
 };
 // clang-format on
 

@@ -16,6 +16,7 @@ enum mc_command {
     MC_STATUS = 1 << 5,
     MC_COMPILE = 1 << 6,
     MC_LIST = 1 << 7,
+    MC_EVALUATE = 1 << 8,
 };
 
 enum mc_keep { MC_KEEP_ALL, MC_KEEP_BEST };
@@ -76,6 +77,7 @@ struct mc_settings {
     uint64_t chains, draws, thin, seed, superchains;
     bool save_warmup;
     struct mc_init init;
+    struct mc_init at;                 /* the points of evaluate */
     struct mc_sampler_options options; /* complete, and the home of `warmup` */
 
     enum mc_keep keep;

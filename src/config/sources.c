@@ -132,6 +132,8 @@ static int give_config(struct mc_sources *sources, const char *path, struct mc_e
     for (size_t i = 0; i < root.count; i++) {
         const struct mc_node *node = &root.children[i];
         const struct mc_key *key = mc_key_named(node->key, sources->command);
+        if (!key && mc_key_named(node->key, MC_RUN)) /* evaluate takes a run's config */
+            continue;
         if (!key)
             return mc_fail(err, MC_BAD_INPUT, "%s, line %zu: unknown key '%.60s'; did you mean %s?",
                            path, node->line, node->key,
@@ -160,7 +162,7 @@ int mc_sources_gather(struct mc_sources *sources, struct mc_words arguments, str
         }
     }
     sources->operands = (struct mc_words){operands, operand_count};
-    if (sources->command & (MC_RUN | MC_CHECK)) {
+    if (sources->command & (MC_RUN | MC_CHECK | MC_EVALUATE)) {
         if (operand_count > 1)
             return mc_fail(err, MC_BAD_INPUT,
                            "there can be one config, but '%s' and '%s' stand without a flag; write "

@@ -29,7 +29,7 @@ extern const struct mc_value_type mc_count_type, mc_real_type, mc_switch_type, m
 /* grids.c */
 extern const struct mc_value_type mc_grid_type, mc_ladder_type, mc_probabilities_type;
 /* arrays.c */
-extern const struct mc_value_type mc_init_type, mc_scales_type;
+extern const struct mc_value_type mc_init_type, mc_points_type, mc_scales_type;
 /* lists.c */
 extern const struct mc_value_type mc_items_type, mc_words_type;
 

@@ -61,6 +61,18 @@ static int check_memory(const struct mc_plan *plan, struct mc_error *err)
                    mc_text_of_bytes((double)limit).text);
 }
 
+int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *settings,
+                       enum mc_simd simd, const struct mc_model **model, struct mc_error *err)
+{
+    struct mc_data *data = NULL;
+    MC_TRY(mc_agree(
+        mc_data_open(arena, settings->data, settings->set.items, settings->set.count, &data, err),
+        err));
+    struct mc_model_request request = {
+        .name = settings->model, .data = data, .seed = settings->seed, .simd = simd};
+    return mc_agree(mc_model_open(arena, &request, model, err), err);
+}
+
 int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct mc_plan *plan,
                  struct mc_error *err)
 {
@@ -72,15 +84,7 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
                        "no shard sees; leave them out, and raise draws if the joined run needs it");
     MC_TRY(mc_resources_choose(settings->threads, settings->memory, settings->simd,
                                &plan->resources, err));
-    struct mc_data *data = NULL;
-    MC_TRY(mc_agree(
-        mc_data_open(arena, settings->data, settings->set.items, settings->set.count, &data, err),
-        err));
-    struct mc_model_request request = {.name = settings->model,
-                                       .data = data,
-                                       .seed = settings->seed,
-                                       .simd = plan->resources.simd};
-    MC_TRY(mc_agree(mc_model_open(arena, &request, &plan->job.model, err), err));
+    MC_TRY(mc_plan_open_model(arena, settings, plan->resources.simd, &plan->job.model, err));
     struct mc_run_defaults defaults = mc_defaults_for(settings, plan->job.model);
     MC_TRY(mc_agree(mc_settings_complete(arena, defaults, settings, err), err));
     MC_TRY(mc_agree(make_job(arena, plan, err), err));

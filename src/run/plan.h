@@ -18,6 +18,10 @@ struct mc_plan {
 int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct mc_plan *plan,
                  struct mc_error *err);
 
+/* Collective. The first part of that alone. */
+int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *settings,
+                       enum mc_simd simd, const struct mc_model **model, struct mc_error *err);
+
 /* Whether the grid runs a few step sizes at a time, of which only the best keeps its draws. */
 static inline bool mc_plan_in_waves(const struct mc_plan *plan)
 {

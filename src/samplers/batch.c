@@ -57,8 +57,9 @@ static void find_point(struct mc_batch *batch, mc_mask lanes, const mc_real *pos
 static mc_real count_rejections(struct mc_batch *batch, size_t v, const mc_real *position,
                                 mc_real lp)
 {
-    /* Without the sign, which a negation flips. */
-    mc_mask rejected = (mc_bits)lp << 1 == (mc_bits)mc_splat(mc_rejection()) << 1;
+    mc_mask rejected;
+    for (int lane = 0; lane < MC_LANES; lane++)
+        rejected[lane] = mc_is_rejection(lp[lane]) ? -1 : 0;
     mc_mask first = rejected & (batch->rejections[v] == 0);
     mc_real *first_rejection = &batch->first_rejection[v * batch->dim];
     for (size_t i = 0; mc_any(first) && i < batch->dim; i++)

@@ -21,6 +21,19 @@ ON_LANES(expm1)
 ON_LANES(log1p_exp)
 ON_LANES(inv_logit)
 ON_LANES(log_phi)
+ON_LANES(log10)
+ON_LANES(floor)
+ON_LANES(round)
+
+static mc_real lanes_fmod(mc_real x)
+{
+    return mc_fmod(x, -0.3);
+}
+
+static long double exact_fmod(long double x)
+{
+    return fmodl(x, -0.3);
+}
 
 static long double exact_log1p_exp(long double x)
 {
@@ -51,6 +64,10 @@ static const struct {
     {"log1p_exp", lanes_log1p_exp, exact_log1p_exp, DBL_MAX, 4, 1e-303},
     {"inv_logit", lanes_inv_logit, exact_inv_logit, DBL_MAX, 4, 1e-303},
     {"log_phi", lanes_log_phi, exact_log_phi, 140, 50, 1e-16},
+    {"log10", lanes_log10, log10l, DBL_MAX, 2, 0},
+    {"floor", lanes_floor, floorl, DBL_MAX, 0, 0},
+    {"round", lanes_round, roundl, DBL_MAX, 0, 0},
+    {"fmod", lanes_fmod, exact_fmod, DBL_MAX, 0, 0},
 };
 
 static void expect_close(const char *name, double x, double got, long double exact, double ulps,
@@ -103,6 +120,16 @@ START_TEST(functions_agree_at_the_edges)
         mc_real x = mc_splat(0.5);
         x[i % MC_LANES] = edges[i];
         try_function(_i, x);
+    }
+}
+END_TEST
+
+START_TEST(halves_round_away_from_zero)
+{
+    static const double cases[] = {0.5, -0.5, 2.5, -2.5, 0.49999999999999994, 0x1p52 + 1, -0.2};
+    for (size_t i = 0; i < MC_COUNT(cases); i++) {
+        double got = mc_round(cases[i])[0];
+        ck_assert(got == round(cases[i]) && !signbit(got) == !signbit(cases[i]));
     }
 }
 END_TEST
@@ -231,6 +258,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, functions_are_accurate_at_every_scale, 0, MC_COUNT(functions));
     tcase_add_loop_test(tests, functions_agree_at_the_edges, 0, MC_COUNT(functions));
+    tcase_add_test(tests, halves_round_away_from_zero);
     tcase_add_test(tests, log_sum_exp_neither_overflows_nor_hides_nan);
     tcase_add_test(tests, gamma_functions_hold_from_tiny_to_huge);
     tcase_add_test(tests, a_long_product_keeps_its_logarithm);

@@ -4,6 +4,9 @@
 #include "base/hash.h"
 #include "base/size.h"
 
+#include <mcsweep/abi.h>
+
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -132,19 +135,60 @@ const char *mc_trial_point_text(struct mc_arena *arena, const struct mc_trial *t
     return model->parameter_columns > VALUES_SHOWN ? mc_sprintf(arena, "%s...", text) : text;
 }
 
+/* In the first lane. */
+static double density_at(const struct mc_trial *trial, double *gradient)
+{
+    MC_SCOPED_ARENA(arena);
+    const struct mc_model *model = trial->model;
+    struct mc_model_call call = mc_trial_call(trial);
+    double *results = mc_trial_rows(&arena, trial, gradient ? 1 + model->dim : 1);
+    if (gradient)
+        model->gradient(model, &call, results, results + trial->lanes);
+    else
+        model->density(model, &call, results);
+    for (size_t i = 0; gradient && i < model->dim; i++)
+        gradient[i] = results[(1 + i) * trial->lanes];
+    return results[0];
+}
+
+static double central_difference(const struct mc_trial *trial, size_t coordinate)
+{
+    double *x = &trial->position[coordinate * trial->lanes], centre = *x;
+    double step = cbrt(DBL_EPSILON) * fmax(fabs(centre), 1), high = *x = centre + step;
+    double above = density_at(trial, NULL), low = *x = centre - step;
+    double below = density_at(trial, NULL);
+    *x = centre;
+    return (above - below) / (high - low);
+}
+
+int mc_trial_evaluate(struct mc_trial *trial, const double *position, double *lp, double *gradient,
+                      struct mc_error *err)
+{
+    const struct mc_model *model = trial->model;
+    for (size_t lane = 0; lane < trial->lanes; lane++)
+        trial->active[lane] = lane ? 0 : -1;
+    for (size_t i = 0; i < model->dim * trial->lanes; i++)
+        trial->position[i] = position[i / trial->lanes];
+    *trial->thread->error.message = '\0';
+    *lp = density_at(trial, model->gradient ? gradient : NULL);
+    *err = trial->thread->error;
+    if (mc_is_rejection(*lp))
+        *lp = -INFINITY;
+    for (size_t i = 0; i < model->dim; i++)
+        if (!isfinite(*lp))
+            gradient[i] = NAN;
+        else if (!model->gradient)
+            gradient[i] = central_difference(trial, i);
+    return mc_model_thread_status(trial->thread, err);
+}
+
 const char *mc_model_reason(struct mc_arena *arena, const struct mc_model *model,
                             const double *position)
 {
     MC_SCOPED_ARENA(own);
     struct mc_trial trial = mc_trial_make(&own, model);
-    trial.active[0] = -1;
-    for (size_t i = 0; i < model->dim * trial.lanes; i++)
-        trial.position[i] = position[i / trial.lanes];
-    struct mc_model_call call = mc_trial_call(&trial);
-    double *lp = mc_trial_rows(&own, &trial, 1);
-    model->density(model, &call, lp);
-    /* A solver may fail only in its sensitivities. */
-    if (!isnan(lp[0]) && model->gradient)
-        model->gradient(model, &call, lp, mc_trial_rows(&own, &trial, model->dim));
-    return mc_strdup(arena, trial.thread->error.message);
+    struct mc_error reason;
+    double lp;
+    mc_trial_evaluate(&trial, position, &lp, MC_NEW(&own, double, model->dim), &reason);
+    return mc_strdup(arena, reason.message);
 }

@@ -29,6 +29,12 @@ const char *mc_column_name(struct mc_arena *arena, const struct mc_model *model,
 /* "a = 1, b[1] = 2", cut short if it is long. */
 const char *mc_trial_point_text(struct mc_arena *arena, const struct mc_trial *trial, size_t lane);
 
-/* Why the density is NaN or a rejection at position[dim], or "" if the model does not say. */
+/* lp and gradient[dim] at position[dim]; the gradient by central differences if the model has none,
+ * and NaN unless lp is finite. A rejection gives -Inf. On success `err` holds the model's reason
+ * for a rejection or a NaN, or "". */
+int mc_trial_evaluate(struct mc_trial *trial, const double *position, double *lp, double *gradient,
+                      struct mc_error *err);
+
+/* That reason alone. */
 const char *mc_model_reason(struct mc_arena *arena, const struct mc_model *model,
                             const double *position);

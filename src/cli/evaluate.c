@@ -1,0 +1,70 @@
+#include "cli/cli.h"
+
+#include "base/text.h"
+#include "models/check/trial.h"
+#include "parallel/ranks.h"
+#include "run/plan.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static int check_points(const struct mc_init *points, const struct mc_model *model,
+                        struct mc_error *err)
+{
+    if (points->columns != model->dim)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "--at has %zu values for each point, but model %s has %zu on the "
+                       "unconstrained scale",
+                       points->columns, model->name, model->dim);
+    for (size_t i = 0; i < points->rows * points->columns; i++)
+        if (!isfinite(points->values[i]))
+            return mc_fail(err, MC_BAD_INPUT, "--at: point %zu has no finite number in column %zu",
+                           i / points->columns + 1, i % points->columns + 1);
+    return MC_OK;
+}
+
+static void print_number(double value, char end)
+{
+    printf("%s%c",
+           isnan(value)   ? "NaN"
+           : isinf(value) ? (value > 0 ? "Inf" : "-Inf")
+                          : mc_text_of_number(value).text,
+           end);
+}
+
+static int print_rows(const struct mc_init *points, const struct mc_model *model,
+                      struct mc_error *err)
+{
+    MC_TRY(check_points(points, model, err));
+    if (!model->gradient)
+        mc_note("model %s gives no gradient, so these are central differences", model->name);
+    MC_SCOPED_ARENA(arena);
+    struct mc_trial trial = mc_trial_make(&arena, model);
+    double lp, *gradient = MC_NEW(&arena, double, model->dim);
+    fputs("lp", stdout);
+    for (size_t i = 0; i < model->dim; i++)
+        printf(",gradient[%zu]", i + 1);
+    putchar('\n');
+    for (size_t row = 0; row < points->rows && !ferror(stdout); row++) {
+        MC_TRY(mc_trial_evaluate(&trial, &points->values[row * model->dim], &lp, gradient, err));
+        if (*err->message)
+            mc_note("point %zu: %s", row + 1, err->message);
+        print_number(lp, ',');
+        for (size_t i = 0; i < model->dim; i++)
+            print_number(gradient[i], i + 1 < model->dim ? ',' : '\n');
+    }
+    *err->message = '\0';
+    return MC_OK;
+}
+
+int mc_command_evaluate(const struct mc_settings *settings, struct mc_error *err)
+{
+    if (!mc_settings_given(settings, "at"))
+        return mc_fail(err, MC_BAD_INPUT, "no point is named; give --at POINTS.csv or --at 0.5,-1");
+    MC_SCOPED_ARENA(arena);
+    enum mc_simd simd;
+    const struct mc_model *model;
+    MC_TRY(mc_agree(mc_simd_choose(settings->simd, &simd, err), err));
+    MC_TRY(mc_plan_open_model(&arena, settings, simd, &model, err));
+    return mc_rank() == 0 ? print_rows(&settings->at, model, err) : MC_OK;
+}
