@@ -1,3 +1,6 @@
+import fcntl
+import hashlib
+import os
 import subprocess
 from pathlib import Path
 
@@ -28,6 +31,33 @@ def model_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def stanc():
+    """CmdStan's folder. tools/test --all installs it."""
+    return Path(os.environ.get("CMDSTAN") or pytest.skip("CMDSTAN is not set"))
+
+
+@pytest.fixture
+def cmdstan(stanc, request, monkeypatch):
+    """For tests that compile Stan's C++. Their cache outlasts the session, and a precompiled header
+    cuts each compile to a third."""
+    if not request.config.getoption("--slow") and not request.config.getoption("--sanitized"):
+        pytest.skip("compiles C++: run by tools/test --all")
+    root = Path(__file__).resolve().parent.parent
+    cache = Path(os.environ.get("MCSWEEP_STAN_CACHE", root / "build/stan-cache")).resolve()
+    source = root / "src/models/stan"
+    recipe = b"".join((source / name).read_bytes() for name in ("cmdstan.mk", "cmdstan_prelude.hpp"))
+    folder = cache / hashlib.sha1(recipe + bytes(stanc)).hexdigest()
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        subprocess.run(["make", "-s", "-r", "-C", stanc, "-f", root / "tests/stan/header.mk",
+                        f"SOURCE={source}", folder / "cmdstan_prelude.hpp.gch"], check=True)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    monkeypatch.setenv("CPPFLAGS", f"-iquote {folder}")
+    return stanc
 
 
 @pytest.fixture(autouse=True)

@@ -131,6 +131,22 @@ TEXT
     exit 1
 }
 
+# CmdStan is not in Debian. Sets CMDSTAN, unless it is set or cannot be had.
+require_cmdstan() {
+    local prefix=$build/cmdstan-env
+    [[ -z ${CMDSTAN:-} ]] || return 0
+    if [[ ! -x $prefix/bin/cmdstan/bin/stanc ]]; then
+        if ! has_program micromamba >/dev/null; then
+            echo "Without micromamba, or CMDSTAN, what needs Stan will be skipped." >&2
+            return 0
+        fi
+        echo "Installing CmdStan from conda-forge in $prefix" >&2
+        micromamba create -q -y -p "$(realpath -m "$prefix")" -c conda-forge cmdstan=2.39 >/dev/null
+    fi
+    CMDSTAN=$(realpath "$prefix/bin/cmdstan")
+    export CMDSTAN
+}
+
 # configure FOLDER [MESON_OPTION]...
 configure() {
     local folder=$1 log

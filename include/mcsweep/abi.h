@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* Raise this with any change to the structs below. */
-#define MC_ABI_VERSION 2
+#define MC_ABI_VERSION 3
 
 #define MC_NOTE_MARK "mcsweep build note: "
 
@@ -143,6 +143,8 @@ struct mc_plugin {
     /* For the first point only. */
     void (*draw)(const struct mc_binding *binding, const struct mc_points *points,
                  mc_conditional *conditional, struct mc_rng rng);
+    /* A Stan program gives only this and `pointwise`. */
+    const struct mc_stan_program *stan;
 };
 
 /* The one symbol of each variant, and the same in every ABI version. */

@@ -1,12 +1,10 @@
 /* What passes between mcsweep and a compiled Stan program, whether it was translated to lane C or
  * to CmdStan's C++. Positions are Stan's unconstrained coordinates. Data and values have their last
- * index fastest. "Numbers" are mc_real, or double if the program is pointwise. */
+ * index fastest. "Numbers" are mc_real, or double in CmdStan's C++.
+ * Raise MC_ABI_VERSION with any change to these structs. */
 #pragma once
 
 #include <mcsweep/abi.h>
-
-/* Raise this with any change to the structs below. */
-#define MC_STAN_ABI_VERSION 1
 
 enum mc_stan_block { MC_STAN_PARAMETER, MC_STAN_TRANSFORMED, MC_STAN_GENERATED };
 
@@ -30,7 +28,7 @@ struct mc_stan_setup {
     void (*print)(const char *text);
     /* Gives up on lanes, for a reason that only these data bring about. */
     void (*decline)(struct mc_stan_setup *s, const char *reason) __attribute__((noreturn));
-    struct mc_rng rng; /* for transformed data: numbers, of which lane 0 is drawn */
+    unsigned seed; /* for transformed data */
     /* The program sets these. */
     size_t dim;
     size_t workspace; /* in numbers */
@@ -54,8 +52,8 @@ struct mc_stan_call {
 };
 
 struct mc_stan_program {
-    unsigned abi_version;
-    bool pointwise;
+    const char *backend; /* with its version; NULL for lanes */
+    bool random_data;    /* transformed data draws random numbers */
     /* Reads and checks the data, and runs transformed data. */
     void *(*setup)(struct mc_stan_setup *s);
     /* Optional: frees what the setup did not get from `allocate`. */
@@ -73,5 +71,12 @@ struct mc_stan_program {
     void (*unconstrain)(struct mc_stan_call *call, const void *values, void *position);
 };
 
-/* A library exports `const struct mc_stan_program MC_VARIANT(mc_stan)` for each SIMD variant, or
- * for any one of them if it is pointwise. */
+/* Ends a program in lane C. It takes the members of struct mc_stan_program. */
+#define MC_STAN_PROGRAM(...)                                                                       \
+    static struct mc_plugin mc_describe(void)                                                      \
+    {                                                                                              \
+        static const struct mc_stan_program program = {__VA_ARGS__};                               \
+        return (struct mc_plugin){.stan = &program};                                               \
+    }                                                                                              \
+    __attribute__((visibility("default"))) const struct mc_export MC_VARIANT(mc_plugin) = {        \
+        MC_ABI_VERSION, mc_describe}

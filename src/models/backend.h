@@ -21,6 +21,9 @@ struct mc_loader {
     int (*compile)(const char *source, const char *output, struct mc_error *err);
 };
 
+/* No variable may have the name of an axis of the result. */
+bool mc_is_axis_name(const char *name);
+
 /* Checks model->variables and counts their columns. None may be empty, and they are in the order of
  * a draw: parameters, then those marked derived, then those marked both derived and generated.
  *

@@ -7,18 +7,21 @@
 
 #include <string.h>
 
+bool mc_is_axis_name(const char *name)
+{
+    return strcmp(name, "chain") == 0 || strcmp(name, "draw") == 0 ||
+           strcmp(name, "step_size") == 0;
+}
+
 static int check_name(const struct mc_model *model, size_t index, struct mc_error *err)
 {
     const char *name = model->variables[index].name;
     for (size_t earlier = 0; earlier < index; earlier++)
         if (strcmp(model->variables[earlier].name, name) == 0)
             return mc_fail(err, MC_BAD_INPUT, "%s is declared twice", name);
-    static const char *const axis_names[] = {"chain", "draw", "step_size"};
-    for (size_t i = 0; i < MC_COUNT(axis_names); i++)
-        if (strcmp(name, axis_names[i]) == 0)
-            return mc_fail(err, MC_BAD_INPUT,
-                           "a variable cannot be called '%s', an axis of the result; rename it",
-                           name);
+    if (mc_is_axis_name(name))
+        return mc_fail(err, MC_BAD_INPUT,
+                       "a variable cannot be called '%s', an axis of the result; rename it", name);
     return MC_OK;
 }
 

@@ -1,4 +1,5 @@
 subdir('c')
+subdir('stan')
 
 sources += files(
   'builtin/list.c',

@@ -24,8 +24,7 @@ struct build {
 
 static int work_failed(const struct build *b)
 {
-    return mc_fail(b->err, MC_FAILED, "cannot compile in %s: %s; set TMPDIR to another folder",
-                   b->work, strerror(errno));
+    return mc_cannot_compile_in(b->work, b->err);
 }
 
 static void add_input(struct build *b, const char *path)
@@ -276,6 +275,6 @@ static int build(struct mc_arena *arena, const void *context, const char *source
 int mc_c_library_of(struct mc_arena *arena, const char *source, unsigned variants,
                     struct mc_library *library, struct mc_error *err)
 {
-    struct mc_recipe recipe = {mc_toolchain_hash() + variants, build, &variants};
+    struct mc_recipe recipe = {mc_toolchain_hash() + variants, build, &variants, false};
     return mc_library_of(arena, source, &recipe, library, err);
 }

@@ -23,7 +23,7 @@ static const char *entry_for(struct mc_arena *arena, const char *source,
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (!cache || cache[0] != '/')
         cache = home && home[0] == '/' ? mc_path_from(arena, home, ".cache") : NULL;
-    uint64_t key = mc_hash_text(recipe->key, source);
+    uint64_t key = recipe->self_contained ? recipe->key : mc_hash_text(recipe->key, source);
     return cache ? mc_sprintf(arena, "%s/mcsweep/%016" PRIx64, cache, key) : NULL;
 }
 
@@ -62,6 +62,12 @@ static const char *store(struct mc_arena *arena, const char *entry, const struct
     return stored ? path : NULL;
 }
 
+int mc_cannot_compile_in(const char *work, struct mc_error *err)
+{
+    return mc_fail(err, MC_FAILED, "cannot compile in %s: %s; set TMPDIR to a writable folder",
+                   work, strerror(errno));
+}
+
 /* On the node's own disk, which is quicker than a shared home and has no quota. */
 static int build_aside(struct mc_arena *arena, const char *source, const struct mc_recipe *recipe,
                        struct mc_built *built, struct mc_error *err)
@@ -70,8 +76,7 @@ static int build_aside(struct mc_arena *arena, const char *source, const struct 
     folder = folder && folder[0] == '/' ? folder : "/tmp";
     char *work = mc_sprintf(arena, "%s/mcsweep-XXXXXX", folder);
     if (!mkdtemp(work))
-        return mc_fail(err, MC_FAILED, "cannot compile in %s: %s; set TMPDIR to a writable folder",
-                       folder, strerror(errno));
+        return mc_cannot_compile_in(folder, err);
     int status = recipe->build(arena, recipe->context, source, work, built, err);
     mc_remove_tree(work);
     return status;

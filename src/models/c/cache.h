@@ -17,7 +17,11 @@ struct mc_recipe {
     int (*build)(struct mc_arena *arena, const void *context, const char *source, const char *work,
                  struct mc_built *built, struct mc_error *err);
     const void *context;
+    bool self_contained; /* it reads no input, so a copy of the source shares the entry */
 };
+
+/* For a recipe: reports errno after a failure to read or write in `work`. */
+int mc_cannot_compile_in(const char *work, struct mc_error *err);
 
 /* Builds `source`, unless the cache has it as it is now. */
 int mc_library_of(struct mc_arena *arena, const char *source, const struct mc_recipe *recipe,

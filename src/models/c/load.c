@@ -7,6 +7,7 @@
 #include "models/c/guard_pages.h"
 #include "models/c/sharing.h"
 #include "models/check/probe.h"
+#include "models/stan/bind.h"
 #include "parallel/ranks.h"
 
 #include <dlfcn.h>
@@ -42,8 +43,8 @@ static int find_variant(const char *name, void *handle, enum mc_simd wanted,
         "%s holds no mcsweep model; its source must end with MC_MODEL or MC_POINTWISE_MODEL", name);
 }
 
-static int load(const char *name, struct mc_library library, enum mc_simd simd,
-                struct mc_plugin *plugin, uint64_t *hash, struct mc_error *err)
+int mc_plugin_load(const char *name, struct mc_library library, enum mc_simd simd,
+                   struct mc_plugin *plugin, uint64_t *hash, struct mc_error *err)
 {
     void *handle;
     MC_TRY(mc_library_load(name, library, &handle, err));
@@ -66,7 +67,8 @@ static int open_plugin(struct mc_bound_model *bound, struct mc_error *err)
                                 : mc_library_read(&arena, model->name, &library, err),
                             err));
     mc_library_broadcast(&arena, &library);
-    return load(model->name, library, model->simd, &bound->plugin, &model->model_hash, err);
+    return mc_plugin_load(model->name, library, model->simd, &bound->plugin, &model->model_hash,
+                          err);
 }
 
 /* A model on lanes is taken to be thread-safe, unless it is seen to write to shared memory. */
@@ -89,6 +91,9 @@ int mc_c_load(struct mc_arena *arena, const struct mc_model_request *request,
     struct mc_bound_model *bound = mc_bound_new(arena, request);
     *model = &bound->model;
     MC_TRY(mc_agree(open_plugin(bound, err), err));
+    if (bound->plugin.stan)
+        return mc_stan_bind(arena, request, &bound->plugin, bound->model.model_hash, model, NULL,
+                            err);
     /* Existing code may write files or start programs, so it gets no calls on the side. */
     if (!bound->plugin.pointwise && bound->plugin.thread_safe)
         MC_TRY(MC_ON_FIRST_RANK(mc_model_try_indices(bound, request->data, err), err));
@@ -105,6 +110,6 @@ int mc_c_compile(const char *source, const char *output, struct mc_error *err)
     uint64_t hash;
     MC_TRY(mc_simd_choose(NULL, &simd, err));
     MC_TRY(mc_c_library_of(&arena, source, (1U << MC_SIMD_COUNT) - 1, &library, err));
-    MC_TRY(load(source, library, simd, &plugin, &hash, err));
+    MC_TRY(mc_plugin_load(source, library, simd, &plugin, &hash, err));
     return mc_library_write(library, output, err);
 }

@@ -22,6 +22,7 @@ static const struct {
     [MC_TOOL_CXX] = {"C++ compiler", "CXX", "c++", FOR_ALL, "CPLUS_INCLUDE_PATH"},
     [MC_TOOL_FORTRAN] = {"Fortran compiler", "FC", "gfortran", FOR_ALL, NULL},
     [MC_TOOL_OBJCOPY] = {"binutils program", "OBJCOPY", "objcopy", "", NULL},
+    [MC_TOOL_MAKE] = {"build tool", "MAKE", "make", "-s -r", NULL},
 };
 
 /* What older compilers only warn of, though the model would then compute nonsense. */
@@ -121,7 +122,7 @@ bool mc_write_headers(const char *folder)
     return ok;
 }
 
-static uint64_t hash_variable(uint64_t hash, const char *name)
+uint64_t mc_hash_variable(uint64_t hash, const char *name)
 {
     const char *value = getenv(name);
     return mc_hash_text(hash, value ? value : "");
@@ -133,9 +134,9 @@ uint64_t mc_toolchain_hash(void)
                                                "LIBRARY_PATH"};
     uint64_t hash = mc_hash_text(0, model_options);
     for (size_t i = 0; i < MC_TOOL_COUNT; i++)
-        hash = hash_variable(mc_hash_text(hash, tools[i].options), tools[i].variable);
+        hash = mc_hash_variable(mc_hash_text(hash, tools[i].options), tools[i].variable);
     for (size_t i = 0; i < MC_COUNT(search_paths); i++)
-        hash = hash_variable(hash, search_paths[i]);
+        hash = mc_hash_variable(hash, search_paths[i]);
     for (const struct mc_named_text *header = mc_public_headers; header->name; header++)
         hash = mc_hash_text(hash, header->text);
     for (const struct mc_named_text *variant = mc_variant_flags; variant->name; variant++)

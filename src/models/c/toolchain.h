@@ -6,7 +6,14 @@
 
 #include <sys/types.h>
 
-enum mc_tool { MC_TOOL_C, MC_TOOL_CXX, MC_TOOL_FORTRAN, MC_TOOL_OBJCOPY, MC_TOOL_COUNT };
+enum mc_tool {
+    MC_TOOL_C,
+    MC_TOOL_CXX,
+    MC_TOOL_FORTRAN,
+    MC_TOOL_OBJCOPY,
+    MC_TOOL_MAKE,
+    MC_TOOL_COUNT
+};
 
 struct mc_invocation {
     enum mc_tool tool;
@@ -28,6 +35,8 @@ int mc_invoke(struct mc_invocation *jobs, size_t count, const char *subject, str
 /* Writes folder/mcsweep/NAME.h. */
 bool mc_write_headers(const char *folder);
 
+/* Of a variable of the environment. */
+uint64_t mc_hash_variable(uint64_t hash, const char *name);
 /* Of all that shapes a build, other than the model's own files. */
 uint64_t mc_toolchain_hash(void);
 
