@@ -243,6 +243,21 @@ def test_runs_of_other_samplers_and_dimensions_are_compared():
     assert rates == pytest.approx([0.44, 0.234, 0.574], abs=1e-3)
     assert "efficient" not in page.texts("h1")[0] and len(page.texts("pre")) == 3
     assert report("b.h5", "c.h5").texts("h1")[0].startswith("Most efficient of the 2 runs: mala")
+    assert report("b.h5", "c.h5", "--variables", "x[1]").texts("h1")[0].startswith(
+        "Judged on only 1 of the 3 variables: Most efficient")
+    thinned = report("b.h5", "c.h5", "--thin", 2).texts("h1")[0]
+    assert "efficient" not in thinned and "Thinned runs cannot be ranked" in thinned
+
+
+def test_the_headline_names_no_winner_that_is_wrong_or_within_error():
+    modes = ["--set", "means=[[-9], [9]]", "--init=-9", "--chains", 4, "--draws", 5000]
+    mcsweep("run", *modes, "--step-size", 2.4, "-o", "a.h5")
+    mcsweep("run", *modes, "--sampler", "jump", "-o", "b.h5")
+    assert report("a.h5", "b.h5").texts("h1") == ["Only one of the 2 runs converged: jump."]
+    for name, warmup in ("c.h5", 1000), ("d.h5", 1001):
+        mcsweep("run", "--model", "normal", "--step-size", 2.4, "--warmup", warmup, "-o", name,
+                "--proposal-scale", 1 + warmup * 1e-9)
+    assert "equally efficient, within error" in report("c.h5", "d.h5").texts("h1")[0]
 
 
 @pytest.mark.parametrize("flags, traces", [

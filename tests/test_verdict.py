@@ -28,6 +28,15 @@ def test_one_high_rhat_fails_and_is_named():
     assert "R-hat of bad" in failure.stderr and "good" in failure.stdout
 
 
+def test_one_chain_apart_among_thousands_fails():
+    x = normal(2000, 200)
+    assert judge({"x": x}).converged
+    x[12] += 5
+    verdict = judge({"x": x})
+    assert verdict.curve.rhat_max.item() < 1.01 and verdict.curve.ess_min.item() > 50 * 2000
+    assert not verdict.converged and "stays apart from the others in x" in verdict.text
+
+
 def test_ess_must_reach_400():
     half = normal(2, 80)
     verdict = judge({"x": np.hstack([half, half])[[0, 0]]})  # equal halves: R-hat is below 1
@@ -160,6 +169,11 @@ def sweep_from_first_mode(step_sizes, *flags, means, **data):
     return sweep(step_sizes, f"--init={start}", *flags, means=means, **data)
 
 
+def passes_but_for_the_exact_mean(verdict):
+    """As a user's model would, which knows no answers."""
+    return verdict.converged or verdict.lines[1].startswith("The chains agree, but")
+
+
 def test_a_step_size_that_misses_a_mode_is_contradicted():
     verdict = sweep_from_first_mode("1.7,20", "--draws", 20000, means=[[-10, -10], [10, 10]])
     local, crossing = verdict.curve.loc[1.7], verdict.curve.loc[20]
@@ -174,15 +188,17 @@ def test_a_file_of_other_step_sizes_can_contradict():
     for step_size in 1.7, 20:
         sweep(step_size, "--init=-10,-10", output=f"{step_size}.h5",
               means=[[-10, -10], [10, 10]])
-    assert table("curve", "1.7.h5").converged[0]
-    assert not table("curve", "1.7.h5", "20.h5").converged[0]
+    assert passes_but_for_the_exact_mean(Verdict("reduce", "1.7.h5"))
+    assert "contradicted" in Verdict("reduce", "1.7.h5", "20.h5").text
 
 
-def test_chains_that_all_miss_a_known_mode_are_called_wrong():
+def test_chains_that_all_miss_a_known_mode_are_not_converged():
     verdict = sweep_from_first_mode("1,1.7", means=[[0, -10], [0, 10]])
-    assert re.match(r"WRONG.* x\[2\] is -(9\.9|10).* the exact 0\.", verdict.text)
-    assert "WRONG" in mcsweep("reduce", "run.h5", "--variables", "x[2]").stdout
-    assert "WRONG" not in mcsweep("reduce", "run.h5", "--variables", "x[1]").stdout
+    assert not verdict.curve.converged.any() and not verdict.curve.recommended.any()
+    assert re.match(r"NOT CONVERGED.* x\[2\] is -(9\.9|10).* the exact 0\.", verdict.text)
+    assert "wrong mean" in mcsweep("reduce", "run.h5", "--require-converged", status=3).stdout
+    part = Verdict("reduce", "run.h5", "--variables", "x[1]")
+    assert part.converged and part.text.startswith("Judged on only 1 of the 2 variables: Recomm")
 
 
 def test_a_step_size_whose_draws_are_gone_still_contradicts():
@@ -199,6 +215,7 @@ MISSED_MODES = {
     "three dimensions": ("1.2,8", dict(means=shifted(3, 10))),
     "five dimensions": ("0.6,3.5", dict(means=shifted(5, 8))),
     "a light mode": ("1.7,14", dict(means=shifted(2, 13), weights=[0.9, 0.1])),
+    "a very light mode": ("2.4,30", dict(means=[[0], [30]], weights=[0.98, 0.02])),
     "a heavy mode": ("1.7,14", dict(means=shifted(2, 13), weights=[0.02, 0.98])),
     "a narrow mode": ("2.4,30", dict(means=[[0], [30]], covariances=[[[1]], [[0.01]]])),
     "a wide mode": ("2.4,500", dict(means=[[0], [2000]], covariances=[[[1]], [[40000]]])),
@@ -215,14 +232,9 @@ def test_other_missed_modes(case):
     step_sizes, data = MISSED_MODES[case]
     flags = "--chains", 16, "--thin", 30, "--draws", 2000
     local = step_sizes.split(",")[0]
-    assert sweep_from_first_mode(local, *flags, **data).converged
+    assert passes_but_for_the_exact_mean(sweep_from_first_mode(local, *flags, **data))
     verdict = sweep_from_first_mode(step_sizes, *flags, **data)
     assert not verdict.curve.converged.iloc[0] and "contradicted" in verdict.text
-
-
-def test_a_mode_of_little_weight_contradicts_nothing():
-    verdict = sweep_from_first_mode("2.4,30", means=[[0], [30]], weights=[0.98, 0.02])
-    assert verdict.best_step_size == 2.4 and verdict.converged
 
 
 def test_a_fine_grid_has_every_local_step_size_contradicted():
@@ -255,7 +267,7 @@ def check_no_false_alarm(case, seed, chains):
     verdict = sweep(step_sizes, "--model", model, "--chains", chains, "--draws", 2000,
                     "--thin", thin, "--seed", seed, *flags, **data)
     assert verdict.converged and contradicted(verdict.curve, chains) == []
-    assert "WRONG" not in verdict.text
+    assert "the exact" not in verdict.text
 
 
 @pytest.mark.parametrize("case", ONE_REGION)

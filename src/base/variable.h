@@ -14,6 +14,7 @@ struct mc_variable {
     size_t size;             /* the product of the shape */
     bool derived;            /* computed from the parameters, so it may be constant */
     bool generated;          /* derived, and with no say in the verdict or the curve */
+    bool ordered;            /* ascending along its last axis */
     bool correlation_factor; /* a Cholesky factor of a correlation matrix, or a fixed element of one
                               */
 };

@@ -155,6 +155,7 @@ static int add_variable(struct reader *reader, const struct mc_listing *posterio
     struct mc_variable variable = {.name = dataset->name,
                                    .size = width_of(reader, dataset, reader->draws),
                                    .derived = dataset->derived,
+                                   .ordered = dataset->ordered,
                                    .correlation_factor = dataset->correlation_factor};
     if (variable.size == 0)
         return refuse(reader, mc_sprintf(reader->arena,

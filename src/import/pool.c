@@ -339,6 +339,8 @@ static void describe_run(struct mc_arena *arena, const struct pool *pool, struct
         .variable_count = first->schema.variable_count,
         .variables = first->schema.variables,
         .columns = first->schema.columns,
+        .omitted_columns =
+            mc_plus(first->schema.omitted, mc_run_count(&first->header, "omitted_variables")),
         .column_names = first->schema.names,
         .exact = first->exact,
         .stat_count = first->stat_count,

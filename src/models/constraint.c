@@ -76,11 +76,16 @@ int mc_constraint_make(struct mc_arena *arena, const struct mc_variable *variabl
     return MC_OK;
 }
 
-static double free_value(double x, double lower, double upper)
+static double bounded_value(double x, double lower, double upper)
 {
     if (isfinite(lower))
         return log(x - lower) - (isfinite(upper) ? log(upper - x) : 0);
-    return isfinite(upper) ? log(upper - x) : x;
+    return log(upper - x);
+}
+
+static double free_value(double x, double lower, double upper)
+{
+    return mc_bounds_are_remote(lower, upper) ? x : bounded_value(x, lower, upper);
 }
 
 static size_t free_simplex(const double *x, size_t length, double *position)
@@ -124,10 +129,11 @@ size_t mc_unconstrain(const struct mc_constraint *c, const double *values, doubl
         return c->size;
     }
     for (size_t i = 0; i < c->size; i++) {
-        double lower = c->kind == MC_ORDERED && i % c->row ? values[i - 1] : c->lower[i];
+        bool follows = c->kind == MC_ORDERED && i % c->row;
+        double lower = follows ? values[i - 1] : c->lower[i];
         if (!(lower < values[i] && values[i] < c->upper[i]))
             return i;
-        position[i] = free_value(values[i], lower, c->upper[i]);
+        position[i] = (follows ? bounded_value : free_value)(values[i], lower, c->upper[i]);
     }
     return c->size;
 }

@@ -22,6 +22,13 @@ struct mc_constraint {
     mc_conditional *draw;
 };
 
+/* A logarithm or logit would round values near 0 to the precision of such bounds. They stand for
+ * "no bound", so the value is its own coordinate, and they are walls. */
+static inline bool mc_bounds_are_remote(double lower, double upper)
+{
+    return lower <= -1e9 && upper >= 1e9;
+}
+
 /* Fills in all but `column` and `coordinate`. */
 int mc_constraint_make(struct mc_arena *arena, const struct mc_variable *variable,
                        const struct mc_options *options, struct mc_constraint *constraint,

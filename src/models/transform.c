@@ -17,6 +17,14 @@ MC_INLINE mc_real cut(mc_real u, double against, mc_real width, struct mc_link *
     return share;
 }
 
+MC_INLINE mc_real walled(mc_real u, double lower, double upper, struct mc_link *link,
+                         struct mc_transformed *total)
+{
+    *link = (struct mc_link){.slope = mc_splat(1)};
+    total->outside |= (u <= lower) | (u >= upper);
+    return u;
+}
+
 MC_INLINE mc_real bounded(mc_real u, bool has_lower, mc_real lower, double upper,
                           struct mc_link *link, struct mc_transformed *total)
 {
@@ -24,13 +32,10 @@ MC_INLINE mc_real bounded(mc_real u, bool has_lower, mc_real lower, double upper
     if (has_lower && upper < INFINITY) {
         mc_real width = upper - lower, share = cut(u, 1, width, link, total);
         x = mc_select(u < 0, lower + width * share, upper - width * link->rest);
-    } else if (has_lower || upper < INFINITY) {
+    } else {
         *link = (struct mc_link){has_lower ? mc_exp(u) : -mc_exp(u), mc_splat(1), mc_splat(1)};
         total->log_jacobian += u;
         x = (has_lower ? lower : mc_splat(upper)) + link->slope;
-    } else {
-        *link = (struct mc_link){.slope = mc_splat(1)};
-        return u;
     }
     total->outside |= (x <= lower) | (x >= upper) | (mc_abs(u) > farthest);
     return x;
@@ -87,9 +92,12 @@ struct mc_transformed mc_transform(const struct mc_model *model, const mc_real *
         } else {
             for (size_t i = 0; i < c->size; i++) {
                 bool follows = c->kind == MC_ORDERED && i % c->row;
-                x[i] = bounded(u[i], follows || c->lower[i] > -INFINITY,
-                               follows ? x[i - 1] : mc_splat(c->lower[i]), c->upper[i], &link[i],
-                               &total);
+                if (!follows && mc_bounds_are_remote(c->lower[i], c->upper[i]))
+                    x[i] = walled(u[i], c->lower[i], c->upper[i], &link[i], &total);
+                else
+                    x[i] = bounded(u[i], follows || c->lower[i] > -INFINITY,
+                                   follows ? x[i - 1] : mc_splat(c->lower[i]), c->upper[i],
+                                   &link[i], &total);
             }
         }
     }

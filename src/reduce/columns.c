@@ -1,8 +1,10 @@
 /* Shares out the variables of all step sizes over ranks and threads, within the memory bound. */
 #include "base/size.h"
 #include "parallel/ranks.h"
+#include "reduce/float_limits.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
+#include "verdict/criteria.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,7 +26,8 @@ struct block {
 struct worker {
     struct mc_workspace *workspace;
     double *values; /* of a block of several columns */
-    double *chain_mean, *chain_sd, *quantiles;
+    double *chain_mean, *chain_sd;
+    double *probabilities, *quantiles; /* those asked for, then the extremes */
     struct mc_probes *probes;
 };
 
@@ -33,8 +36,8 @@ struct plan {
     size_t block_count;
     struct block *blocks;
     struct worker *workers;
-    size_t inner_threads;        /* within one variable */
-    const double *probabilities; /* those asked for, then 0 and 1 */
+    size_t inner_threads; /* within one variable */
+    const bool *follows;  /* [column]: the one before it is its lower bound */
 };
 
 /* One variable on its way through. */
@@ -143,6 +146,21 @@ static void compare_chains(const struct column *column, int64_t *deviations)
     }
 }
 
+/* Among very many chains R-hat does not notice one that stays in a mode of its own. By Cantelli's
+ * inequality such a chain has most of its draws beyond a 5% quantile, as no chain that mixes does.
+ */
+static bool has_stray_chain(const struct worker *worker, size_t chains,
+                            const struct mc_summary *summary)
+{
+    bool stray = false;
+    for (size_t chain = 0; chain < chains; chain++)
+        stray |= worker->chain_mean[chain] - worker->chain_sd[chain] > summary->q95 ||
+                 worker->chain_mean[chain] + worker->chain_sd[chain] < summary->q5;
+    return stray && summary->rhat < MC_RHAT_LIMIT &&
+           summary->ess_bulk >= (double)(MC_LEAST_ESS_PER_CHAIN * chains) &&
+           summary->q5 < summary->q95;
+}
+
 void mc_set_deviations(const struct mc_pass *pass, const int64_t *deviations)
 {
     for (size_t p = 0; p < pass->point_count; p++)
@@ -164,28 +182,37 @@ static int summarise(struct column *column, const double *values, int64_t *devia
     const struct worker *worker = column->worker;
     size_t asked = shape->probabilities, index = column->index;
     struct mc_draws draws = {shape->chains, shape->draws, values, read_piece, column};
+    mc_extreme_probabilities(shape->chains * shape->draws, worker->probabilities + asked);
+    const double *extremes = worker->quantiles + asked;
     struct mc_extras extras = {
         .superchains = shape->superchains,
-        .probability_count = asked + (shape->sketch_chains ? 2 : 0),
-        .probabilities = column->plan->probabilities,
+        .probability_count = asked + MC_EXTREMES,
+        .probabilities = worker->probabilities,
         .quantiles = worker->quantiles,
         .chain_mean = worker->chain_mean,
         .chain_sd = worker->chain_sd,
     };
     struct mc_summary summary;
     MC_TRY(mc_summarise(worker->workspace, &draws, &extras, &summary, err));
+    bool parameter = point->step->run->foreign || !column->plan->pass->result->derived[index];
+    if (parameter)
+        MC_TRY(mc_test_float_limits(point->step, index, extremes, &summary, err));
+    if (column->plan->follows[index])
+        MC_TRY(mc_test_ordered_gap(point->step, index, &summary, err));
+    if (has_stray_chain(worker, shape->chains, &summary))
+        summary.reasons |= MC_REASON_STRAY_CHAIN;
     /* Records are stored, so the padding after the last member stays zero. */
     memcpy(&point->variables[index], &summary,
            offsetof(struct mc_summary, reasons) + sizeof summary.reasons);
     memcpy(point->quantiles + index * asked, worker->quantiles, asked * sizeof(double));
     if (shape->sketch_chains) {
-        point->sketch.least[index] = worker->quantiles[asked];
-        point->sketch.most[index] = worker->quantiles[asked + 1];
+        point->sketch.least[index] = extremes[0];
+        point->sketch.most[index] = extremes[MC_EXTREMES - 1];
     }
     if (values)
         observe(column, &(struct mc_piece){{0, shape->chains}, {0, shape->draws}, values});
     compare_chains(column, deviations);
-    if (point->step->run->foreign || !column->plan->pass->result->derived[index])
+    if (parameter)
         for (size_t chain = 0; chain < shape->chains; chain++)
             if (worker->chain_sd[chain] != 0)
                 __atomic_store_n(&point->chains[chain].varies, 1, __ATOMIC_RELAXED);
@@ -303,6 +330,16 @@ static struct budget make_budget(const struct mc_pass *pass, const struct block 
     return budget;
 }
 
+static const bool *find_followers(struct mc_arena *arena, const struct mc_run *run)
+{
+    bool *follows = MC_NEW(arena, bool, run->columns), *next = follows;
+    for (const struct mc_variable *v = run->variables; v < run->variables + run->variable_count;
+         next += v++->size)
+        for (size_t i = 0; v->ordered && v->axes && i < v->size; i++)
+            next[i] = i % v->shape[v->axes - 1] != 0;
+    return follows;
+}
+
 int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
@@ -313,16 +350,15 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
     struct budget budget = make_budget(pass, shares, share_count);
 
     size_t asked = pass->request->probability_count;
-    double *probabilities = MC_NEW(&arena, double, asked + 2);
+    double *probabilities = MC_NEW(&arena, double, asked + MC_EXTREMES);
     for (size_t i = 0; i < asked; i++)
         probabilities[i] = pass->request->probabilities[i];
-    probabilities[asked + 1] = 1;
 
     struct plan plan = {
         .pass = pass,
         .workers = MC_NEW(&arena, struct worker, budget.workers),
         .inner_threads = budget.inner_threads,
-        .probabilities = probabilities,
+        .follows = find_followers(&arena, pass->points[0].step->run),
     };
     cut_into_blocks(&arena, &plan, shares, share_count, budget.width);
     struct mc_workspace_settings settings = {
@@ -337,7 +373,8 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
             .values = mc_buffer(&arena, buffered, sizeof(double)),
             .chain_mean = MC_NEW(&arena, double, budget.chains),
             .chain_sd = MC_NEW(&arena, double, budget.chains),
-            .quantiles = MC_NEW(&arena, double, asked + 2),
+            .probabilities = mc_copy(&arena, probabilities, asked + MC_EXTREMES, sizeof(double)),
+            .quantiles = MC_NEW(&arena, double, asked + MC_EXTREMES),
             .probes = MC_NEW(&arena, struct mc_probes, 1),
         };
     int status = mc_run_tasks(plan.block_count, budget.workers, reduce_block, &plan, err);

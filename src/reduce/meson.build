@@ -2,6 +2,7 @@ sources += files(
   'chains.c',
   'columns.c',
   'covariance.c',
+  'float_limits.c',
   'narrow.c',
   'reduce.c',
   'scan.c',

@@ -35,6 +35,8 @@ static struct mc_result describe(struct mc_arena *arena, const struct mc_run *ru
         .sampler = attribute_text(arena, run, "sampler"),
         .unfinished = run->unfinished,
         .columns = run->columns,
+        .omitted_columns = run->omitted_columns,
+        .omitted_chains = run->omitted_chains,
         .names = run->column_names,
         .derived = derived,
         .exact = run->exact,

@@ -29,6 +29,14 @@ const char *mc_reason_text(enum mc_reason reason)
         return "antithetic draws: ESS is capped at S*log10(S) for S draws";
     case MC_REASON_ONE_SUPERCHAIN:
         return "rhat_nested needs 2 superchains";
+    case MC_REASON_LOWER_LIMIT:
+        return "floating point cuts off the lower tail";
+    case MC_REASON_UPPER_LIMIT:
+        return "floating point cuts off the upper tail";
+    case MC_REASON_QUANTISED:
+        return "rounded to steps that exceed the Monte Carlo error";
+    case MC_REASON_STRAY_CHAIN:
+        return "a chain stays apart from the others";
     }
     return "";
 }

@@ -47,7 +47,12 @@ enum mc_reason {
     MC_REASON_SQUARES_CONSTANT = 1 << 10,
     MC_REASON_ESS_CAPPED = 1 << 11,
     MC_REASON_ONE_SUPERCHAIN = 1 << 12,
-    MC_REASON_LAST = MC_REASON_ONE_SUPERCHAIN,
+    /* These are for the caller to add, who knows what is a continuous parameter. */
+    MC_REASON_LOWER_LIMIT = 1 << 13,
+    MC_REASON_UPPER_LIMIT = 1 << 14,
+    MC_REASON_QUANTISED = 1 << 15,
+    MC_REASON_STRAY_CHAIN = 1 << 16,
+    MC_REASON_LAST = MC_REASON_STRAY_CHAIN,
 };
 
 /* A few words for one reason, free of commas and semicolons. */

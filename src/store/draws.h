@@ -43,8 +43,9 @@ struct mc_run {
     size_t variable_count;
     const struct mc_variable *variables; /* elements picked from an array are scalars: "x[2]" */
     size_t columns;
-    const char *const *column_names; /* "mu", "x[1]", "m[2,3]", "theta[Choate]" */
-    const struct mc_exact *exact;    /* NULL if nothing is known */
+    size_t omitted_columns, omitted_chains; /* left out now, or by the extract that this is */
+    const char *const *column_names;        /* "mu", "x[1]", "m[2,3]", "theta[Choate]" */
+    const struct mc_exact *exact;           /* NULL if nothing is known */
 
     size_t stat_count; /* under ArviZ's names: lp, accepted, diverging, n_steps, acceptance_rate */
     const struct mc_draw_stat *stats;

@@ -182,6 +182,7 @@ static void set_attributes(struct mc_arena *arena, const struct mc_run *run,
         count_attribute(arena, "draws", shape->draws),
         count_attribute(arena, "thin", run->thin),
         count_attribute(arena, "discarded", run->discarded),
+        count_attribute(arena, "omitted_variables", run->omitted_columns),
         superchain_size ? count_attribute(arena, "superchains", shape->chains / superchain_size)
                         : (struct mc_attribute){.name = "superchains"},
         {"step_size",

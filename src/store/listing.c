@@ -210,6 +210,7 @@ static int add_link(struct walk *walk, hid_t group, const struct mc_member *memb
                                           .fill = mc_h5_number(id, "_FillValue", NAN),
                                           .missing = mc_h5_number(id, "missing_value", NAN)};
     dataset.derived = H5Aexists(id, "derived") > 0;
+    dataset.ordered = H5Aexists(id, "ordered") > 0;
     dataset.correlation_factor = H5Aexists(id, "correlation_factor") > 0;
     size_t index = listing->count++;
     listing->datasets = mc_grow(walk->arena, listing->datasets, index, sizeof dataset);

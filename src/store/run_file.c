@@ -91,6 +91,7 @@ static int read_fields(struct inspection *in, const struct mc_listing *posterior
         variables[v] = (struct mc_variable){.name = dataset->name,
                                             .size = 1,
                                             .derived = dataset->derived,
+                                            .ordered = dataset->ordered,
                                             .correlation_factor = dataset->correlation_factor};
         for (size_t i = leading; i < dataset->axes; i++) {
             variables[v].shape[variables[v].axes++] = dataset->shape[i];

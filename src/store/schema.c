@@ -216,6 +216,7 @@ size_t *mc_schema_select(struct mc_arena *arena, struct mc_schema *schema,
                                                    variable, kept[i] + variable->size - column)},
                          NULL);
     }
+    selected.omitted = schema->columns - selected.columns;
     *schema = selected;
     return kept;
 }

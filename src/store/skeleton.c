@@ -88,6 +88,7 @@ static void add_variables(struct builder *builder, const struct mc_skeleton *ske
         struct mc_stored_array *array =
             add_array(builder, variable->name, MC_VALUE_REAL, &offsets[v]);
         array->derived = variable->derived;
+        array->ordered = variable->ordered;
         array->correlation_factor = variable->correlation_factor;
         array->missing = &skeleton->missing;
         for (size_t i = 0; i < variable->axes; i++)

@@ -36,7 +36,7 @@ struct mc_stored_array {
     /* Only for the arrays of a new file that are filled in later: */
     uint64_t *offset;      /* receives where the values belong */
     const double *missing; /* the value that stands for none, or NULL */
-    bool derived, correlation_factor;
+    bool derived, ordered, correlation_factor;
 };
 
 struct mc_group {

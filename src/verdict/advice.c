@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Chance alone does not put a mean this many standard errors from the truth. */
-#define BEYOND_CHANCE 6
 /* Past this R-hat, chains are too far apart for their disagreement to tell how long they need. */
 #define FAR_APART 1.2
 
@@ -28,8 +26,9 @@ void mc_say(struct mc_arena *arena, struct mc_sentences *sentences, const char *
 
 const char *mc_failure_label(const struct mc_point *point)
 {
-    static const char *const labels[] = {"stuck",      "contradicted", "divergent",  "undefined",
-                                         "high R-hat", "low ESS",      "missed mode"};
+    static const char *const labels[] = {"float limit", "stuck",      "contradicted", "divergent",
+                                         "undefined",   "high R-hat", "low ESS",      "missed mode",
+                                         "stray chain", "wrong mean"};
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
@@ -61,34 +60,10 @@ static const char *merits(struct advice *advice)
                       totals->acceptance, rate >= 999.5 ? 4 : 3, rate);
 }
 
-/* No diagnostic sees a mode that every chain misses, but a model that knows its answers does. */
-static void say_if_wrong(struct advice *advice)
-{
-    const struct mc_exact *exact = advice->result->exact;
-    const struct mc_summary *variables = advice->best->variables;
-    if (!exact || !exact->mean || !exact->sd)
-        return;
-    size_t worst = 0;
-    double most = 0;
-    for (size_t i = 0; i < advice->result->columns; i++) {
-        double errors = fabs(variables[i].mean - exact->mean[i]) / variables[i].mcse_mean;
-        if (isfinite(exact->sd[i]) && errors > most) {
-            most = errors;
-            worst = i;
-        }
-    }
-    if (most > BEYOND_CHANCE)
-        SAY("WRONG, though the chains agree: the mean of %s is %.4g, which is %.0f standard errors "
-            "from the exact %.4g. They miss part of the target: try dispersed starts, larger step "
-            "sizes, or another sampler.",
-            advice->result->names[worst], variables[worst].mean, most, exact->mean[worst]);
-}
-
 static void say_converged(struct advice *advice)
 {
     const struct mc_result *result = advice->result;
     const struct mc_point *best = advice->best;
-    say_if_wrong(advice);
     if (isnan(best->shape->step_size))
         SAY("Converged%s.", merits(advice));
     else if (result->picked)
@@ -100,6 +75,41 @@ static void say_converged(struct advice *advice)
             mc_text_of_number(result->good_from).text, mc_text_of_number(result->good_to).text);
     SAY("The largest %s is %.4f, and the least bulk ESS %.0f.", rhat_name(best), best->totals.rhat,
         best->totals.ess_min);
+}
+
+static void say_float_limit(struct advice *advice)
+{
+    const struct mc_totals *totals = &advice->best->totals;
+    const char *name = advice->result->names[totals->limited_column];
+    unsigned reasons = advice->best->variables[totals->limited_column].reasons;
+    bool low = reasons & MC_REASON_LOWER_LIMIT, high = reasons & MC_REASON_UPPER_LIMIT;
+    const char *others =
+        totals->limited_columns > 1
+            ? mc_sprintf(advice->arena, " (and of %zu more)", totals->limited_columns - 1)
+            : "";
+    if (low || high)
+        SAY("The draws of %s%s press against the %s that floating point can represent: the "
+            "posterior is improper, or has mass within rounding of a bound. More draws cannot "
+            "help. Give it a proper prior, or make its logarithm or logit the parameter.",
+            name, others,
+            low && high ? "least and the largest values"
+            : low       ? "least value"
+                        : "largest value");
+    else
+        SAY("The draws of %s%s are rounded to steps that exceed their Monte Carlo error, since its "
+            "bounds are far wider than the posterior. Narrow or remove them.",
+            name, others);
+}
+
+static void say_wrong_mean(struct advice *advice)
+{
+    const struct mc_totals *totals = &advice->best->totals;
+    size_t column = totals->exact_column;
+    SAY("The chains agree, but the mean of %s is %.4g, which is %.0f standard errors from the "
+        "exact %.4g. They miss part of the target: try dispersed starts, larger step sizes, or "
+        "another sampler.",
+        advice->result->names[column], advice->best->variables[column].mean, totals->exact_error,
+        advice->result->exact->mean[column]);
 }
 
 static void say_stuck(struct advice *advice)
@@ -119,9 +129,9 @@ static void say_contradicted(struct advice *advice, const struct mc_point *point
 {
     const struct mc_contradiction *found = &point->contradiction;
     SAY("%s contradicted: chains of step size %s moved to a region around %s = %.4g and spend "
-        "%.0f%% of their draws there, but those of step size %s never visit it.",
+        "%.*f%% of their draws there, but those of step size %s never visit it.",
         subject, mc_text_of_number(found->step_size).text, advice->result->names[found->column],
-        found->value, 100 * found->share, STEP(point));
+        found->value, found->share < 0.02, 100 * found->share, STEP(point));
 }
 
 static void say_undefined(struct advice *advice)
@@ -175,6 +185,8 @@ static void say_not_converged(struct advice *advice)
     else
         SAY("NOT CONVERGED at any step size. Provisional best: %s%s.", STEP(best), merits(advice));
 
+    if (best->failures & MC_FAILS_FLOAT_LIMIT)
+        say_float_limit(advice);
     if (best->failures & MC_FAILS_STUCK)
         say_stuck(advice);
     if (best->failures & MC_FAILS_CONTRADICTED)
@@ -197,8 +209,15 @@ static void say_not_converged(struct advice *advice)
         SAY("%zu of %" PRIu64 " chains found fewer modes than others did, and their draws differ "
             "(see '--table chains').",
             totals->chains_missing_modes, best->shape->chains);
-    bool length_may_help = !(best->failures & (MC_FAILS_CONTRADICTED | MC_FAILS_MISSED_MODE)) &&
-                           totals->stuck_chains < best->shape->chains;
+    if (best->failures & MC_FAILS_STRAY_CHAIN)
+        SAY("Some chain stays apart from the others in %s, which R-hat cannot see among so many "
+            "(see '--table chains'). It may have found another mode.",
+            result->names[totals->stray_column]);
+    if (best->failures & MC_FAILS_EXACT_MEAN)
+        say_wrong_mean(advice);
+    bool length_may_help =
+        !(best->failures & (MC_FAILS_FLOAT_LIMIT | MC_FAILS_CONTRADICTED | MC_FAILS_MISSED_MODE)) &&
+        totals->stuck_chains < best->shape->chains;
     if (best->failures & (MC_FAILS_RHAT | MC_FAILS_ESS) && length_may_help)
         say_draws_needed(advice);
 }
@@ -210,7 +229,7 @@ static void say_others_contradicted(struct advice *advice)
     const struct mc_point *example = NULL;
     size_t count = 0;
     for (const struct mc_point *p = result->points; p < result->points + result->point_count; p++) {
-        if (p == advice->best || p->failures != MC_FAILS_CONTRADICTED)
+        if (p == advice->best || (p->failures & ~MC_FAILS_EXACT_MEAN) != MC_FAILS_CONTRADICTED)
             continue;
         count++;
         if (!example || p->totals.ess_per_eval > example->totals.ess_per_eval)
@@ -262,6 +281,19 @@ static void say_next_grid(struct advice *advice)
         mc_text_of_number(result->next_from).text, mc_text_of_number(result->next_to).text);
 }
 
+const char *mc_verdict_scope(struct mc_arena *arena, const struct mc_result *result)
+{
+    size_t columns = result->columns, chains = result->best->shape->chains;
+    const char *variables = result->omitted_columns
+                                ? mc_sprintf(arena, "%zu of the %zu variables", columns,
+                                             columns + result->omitted_columns)
+                                : "";
+    if (!result->omitted_chains)
+        return variables;
+    return mc_sprintf(arena, "%s%s%zu of the %zu chains", variables, *variables ? " and " : "",
+                      chains, chains + result->omitted_chains);
+}
+
 struct mc_sentences mc_verdict_sentences(struct mc_arena *arena, const struct mc_result *result)
 {
     struct advice *advice = &(struct advice){arena, result, result->best, {0}};
@@ -269,6 +301,9 @@ struct mc_sentences mc_verdict_sentences(struct mc_arena *arena, const struct mc
         say_converged(advice);
     else
         say_not_converged(advice);
+    const char *scope = mc_verdict_scope(arena, result), **answer = advice->sentences.lines;
+    if (*scope)
+        *answer = mc_sprintf(arena, "Judged on only %s: %s", scope, *answer);
     say_if_not_nested(advice);
     mc_add_sampler_advice(arena, result->best, &advice->sentences);
     say_others_contradicted(advice);

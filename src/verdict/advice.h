@@ -14,6 +14,9 @@ void mc_say(struct mc_arena *arena, struct mc_sentences *sentences, const char *
 /* The first sentence is the answer. The others give reasons and say what to try. */
 struct mc_sentences mc_verdict_sentences(struct mc_arena *arena, const struct mc_result *result);
 
+/* "2 of the 10 variables", if only a part of the run was judged; else "". */
+const char *mc_verdict_scope(struct mc_arena *arena, const struct mc_result *result);
+
 /* Adds what is particular to a sampler: divergences, tree depth, energy, the ladder. */
 void mc_add_sampler_advice(struct mc_arena *arena, const struct mc_point *point,
                            struct mc_sentences *sentences);

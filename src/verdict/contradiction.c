@@ -8,7 +8,10 @@
 
 #include <math.h>
 
+/* Chance puts some draws apart from a sketch, so their share must pass this. */
 #define LEAST_SHARE 0.05
+/* A smaller region beyond all draws counts if so many effective draws should have fallen in it. */
+#define EXPECTED_VISITS 50
 /* A density is comparable down to this far, in lp, below the coverage's own 5% point. */
 #define LP_ALLOWANCE 3.0
 
@@ -173,28 +176,42 @@ bool mc_may_contradict(const struct mc_point *other, const struct mc_coverage *c
     return false;
 }
 
+/* Whether over `least_share` of the draws lie at least as far out as `nearest`, with a density or a
+ * mass that matters. */
+static bool finds_region(struct mc_arena *arena, const struct comparison *comparison,
+                         const enum location *where, enum location nearest, double least_share,
+                         struct mc_contradiction *found)
+{
+    const struct mc_point *other = comparison->other;
+    size_t count = mc_sketch_count(other->shape), away_count = 0, dense_count = 0;
+    bool *away = MC_NEW(arena, bool, count), *dense = MC_NEW(arena, bool, count);
+    for (size_t draw = 0; draw < count; draw++) {
+        double above_low = other->sketch.lp[draw] - comparison->coverage->lp_low;
+        away[draw] = where[draw] >= nearest;
+        dense[draw] = where[draw] == OUTSIDE ? above_low >= -LP_ALLOWANCE
+                                             : away[draw] && where[draw] == APART && above_low >= 0;
+        away_count += away[draw];
+        dense_count += dense[draw];
+    }
+    double few = fmax(least_share * (double)count, 1);
+    bool is_dense = (double)dense_count > few;
+    if (!is_dense &&
+        !((double)away_count > few && relative_mass(arena, comparison, away, count) >= least_share))
+        return false;
+    *found = describe(arena, comparison, is_dense ? dense : away, count,
+                      (double)(is_dense ? dense_count : away_count) / (double)count);
+    return true;
+}
+
 bool mc_contradicts(const struct mc_point *other, const struct mc_coverage *coverage,
                     struct mc_contradiction *found)
 {
     MC_SCOPED_ARENA(arena);
     struct comparison comparison = {coverage, other, MC_NEW(&arena, double, coverage->dim)};
     size_t count = mc_sketch_count(other->shape);
-    bool *away = MC_NEW(&arena, bool, count), *dense = MC_NEW(&arena, bool, count);
-    double away_share = 0, dense_share = 0;
-    for (size_t draw = 0; draw < count; draw++) {
-        enum location where = locate(&comparison, draw);
-        double above_low = other->sketch.lp[draw] - coverage->lp_low;
-        away[draw] = where != INSIDE;
-        dense[draw] =
-            where == OUTSIDE ? above_low >= -LP_ALLOWANCE : where == APART && above_low >= 0;
-        away_share += away[draw] / (double)count;
-        dense_share += dense[draw] / (double)count;
-    }
-    if (dense_share <= LEAST_SHARE &&
-        !(away_share > LEAST_SHARE &&
-          relative_mass(&arena, &comparison, away, count) >= LEAST_SHARE))
-        return false;
-    *found = dense_share > LEAST_SHARE ? describe(&arena, &comparison, dense, count, dense_share)
-                                       : describe(&arena, &comparison, away, count, away_share);
-    return true;
+    enum location *where = MC_NEW(&arena, enum location, count);
+    for (size_t draw = 0; draw < count; draw++)
+        where[draw] = locate(&comparison, draw);
+    return finds_region(&arena, &comparison, where, FRINGE, LEAST_SHARE, found) ||
+           finds_region(&arena, &comparison, where, OUTSIDE, EXPECTED_VISITS / coverage->point->totals.ess_min, found);
 }

@@ -1,5 +1,5 @@
 /* All step sizes have one target. So one of them is contradicted when another's chains moved to a
- * region that it never visits, of comparable density, and spend over 5% of their draws there. */
+ * region that it never visits, of comparable density. */
 #pragma once
 
 #include "verdict/coverage.h"

@@ -12,17 +12,21 @@
 enum { ALL_PAIRS = 32, SAMPLED_OTHERS = 8 };
 /* Past this ESS for each stored draw, a better step size has little room to show itself. */
 #define FLAT_SHARE 0.7
+/* Chance alone does not put a mean this many standard errors from the truth. */
+#define BEYOND_CHANCE 6
 
 static unsigned own_failures(const struct mc_totals *totals)
 {
-    return (totals->stuck_chains ? MC_FAILS_STUCK : 0) |
+    return (totals->limited_columns ? MC_FAILS_FLOAT_LIMIT : 0) |
+           (totals->stuck_chains ? MC_FAILS_STUCK : 0) |
            (totals->divergences >= MC_DIVERGENCE_LIMIT * totals->transitions && totals->divergences
                 ? MC_FAILS_DIVERGED
                 : 0) |
            (isnan(totals->rhat) || isnan(totals->ess_min) ? MC_FAILS_UNDEFINED : 0) |
            (totals->rhat >= MC_RHAT_LIMIT ? MC_FAILS_RHAT : 0) |
            (totals->ess_min < totals->ess_needed ? MC_FAILS_ESS : 0) |
-           (totals->chains_missing_modes ? MC_FAILS_MISSED_MODE : 0);
+           (totals->chains_missing_modes ? MC_FAILS_MISSED_MODE : 0) |
+           (totals->stray_columns ? MC_FAILS_STRAY_CHAIN : 0);
 }
 
 /* Without counts of evaluations, draws stand for them. Without an ESS, R-hat must do. */
@@ -45,7 +49,7 @@ static double standing(const struct mc_point *point)
         return 4 + stuck;
     if (point->failures & MC_FAILS_UNDEFINED)
         return 3;
-    return point->failures & MC_FAILS_DIVERGED ? 2 : 1;
+    return point->failures & (MC_FAILS_DIVERGED | MC_FAILS_EXACT_MEAN) ? 2 : 1;
 }
 
 /* Indices of the points that are to be shown, best first. */
@@ -116,8 +120,8 @@ static size_t choose_best(struct mc_result *result, const size_t *ranking, size_
     for (size_t i = 0; i < count && points > 1; i++) {
         struct mc_point *point = &result->points[ranking[i]];
         bool searching = best == SIZE_MAX && standing(point) < 3;
-        if (!searching && !mc_converged(point))
-            break;
+        if (!searching && point->failures & ~MC_FAILS_EXACT_MEAN)
+            continue;
         if (is_contradicted(&search, point, searching ? 1 : later_stride)) {
             point->failures |= MC_FAILS_CONTRADICTED;
         } else if (searching) {
@@ -128,15 +132,18 @@ static size_t choose_best(struct mc_result *result, const size_t *ranking, size_
     return best == SIZE_MAX ? ranking[0] : best;
 }
 
+bool mc_is_as_efficient(const struct mc_point *point, const struct mc_point *best)
+{
+    double error = hypot(best->totals.ess_per_eval_se, point->totals.ess_per_eval_se);
+    return point == best || best->totals.ess_per_eval - point->totals.ess_per_eval <= 2 * error;
+}
+
 static void find_equally_good(struct mc_result *result)
 {
-    const struct mc_totals *best = &result->best->totals;
     result->good_from = result->good_to = NAN;
     for (size_t p = 0; p < result->point_count; p++) {
         const struct mc_point *point = &result->points[p];
-        double error = hypot(best->ess_per_eval_se, point->totals.ess_per_eval_se);
-        if (mc_converged(point) && (point == result->best ||
-                                    best->ess_per_eval - point->totals.ess_per_eval <= 2 * error)) {
+        if (mc_converged(point) && mc_is_as_efficient(point, result->best)) {
             result->good_from = fmin(result->good_from, point->shape->step_size);
             result->good_to = fmax(result->good_to, point->shape->step_size);
         }
@@ -185,6 +192,9 @@ void mc_judge(struct mc_result *result)
         struct mc_point *point = &result->points[p];
         point->totals = mc_totals_of(result, point);
         point->failures = own_failures(&point->totals);
+        /* The standard errors of chains that have not mixed mean nothing. */
+        if (!point->failures && point->totals.exact_error > BEYOND_CHANCE)
+            point->failures = MC_FAILS_EXACT_MEAN;
     }
     size_t *ranking = MC_NEW(&arena, size_t, result->point_count);
     size_t shown = rank_points(&arena, result, ranking);

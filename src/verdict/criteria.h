@@ -11,6 +11,9 @@ enum { MC_LEAST_ESS = 400, MC_LEAST_ESS_PER_CHAIN = 50 };
  * sketches are then dropped; at least one point must be more. */
 void mc_judge(struct mc_result *result);
 
+/* Within two standard errors of the difference. */
+bool mc_is_as_efficient(const struct mc_point *point, const struct mc_point *best);
+
 /* Narrows a judged result to one of its points. */
 void mc_keep_only(struct mc_result *result, struct mc_point *point);
 

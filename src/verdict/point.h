@@ -48,14 +48,18 @@ struct mc_sketch {
     uint8_t *settled;     /* [column][chain]: it mixes in this column, so its start is forgotten */
 };
 
+/* Causes come before their symptoms. */
 enum mc_failure {
-    MC_FAILS_STUCK = 1 << 0,
-    MC_FAILS_CONTRADICTED = 1 << 1,
-    MC_FAILS_DIVERGED = 1 << 2,
-    MC_FAILS_UNDEFINED = 1 << 3, /* some R-hat or ESS is */
-    MC_FAILS_RHAT = 1 << 4,
-    MC_FAILS_ESS = 1 << 5,
-    MC_FAILS_MISSED_MODE = 1 << 6,
+    MC_FAILS_FLOAT_LIMIT = 1 << 0,
+    MC_FAILS_STUCK = 1 << 1,
+    MC_FAILS_CONTRADICTED = 1 << 2,
+    MC_FAILS_DIVERGED = 1 << 3,
+    MC_FAILS_UNDEFINED = 1 << 4, /* some R-hat or ESS is */
+    MC_FAILS_RHAT = 1 << 5,
+    MC_FAILS_ESS = 1 << 6,
+    MC_FAILS_MISSED_MODE = 1 << 7,
+    MC_FAILS_STRAY_CHAIN = 1 << 8,
+    MC_FAILS_EXACT_MEAN = 1 << 9,
 };
 
 struct mc_contradiction {
@@ -73,6 +77,10 @@ struct mc_totals {
     bool nested; /* there are superchains, and their starts suit nested R-hat */
     double rhat; /* the one of those two that decides */
     size_t ess_column, rhat_column;
+    size_t limited_columns, limited_column; /* by floating point: how many, and the first */
+    size_t stray_columns, stray_column;     /* in which a chain stays apart: likewise */
+    double exact_error; /* the most standard errors between a mean and its exact value */
+    size_t exact_column;
     size_t stuck_chains;
     size_t chains_missing_modes; /* of a sampler that looks for them */
     double transitions, divergences, depth_hits, bfmi_min, round_trips;

@@ -10,8 +10,9 @@ struct mc_result {
     bool unfinished;
     bool picked; /* `best` is the step size that the user chose, and not known to be the best */
     size_t columns;
-    const char *const *names; /* [column] */
-    const int8_t *derived;    /* [column]: nonzero if it may be constant */
+    size_t omitted_columns, omitted_chains; /* of the run, which were not judged */
+    const char *const *names;               /* [column] */
+    const int8_t *derived;                  /* [column]: nonzero if it may be constant */
     const struct mc_exact *exact;
     size_t probability_count;
     const double *probabilities;

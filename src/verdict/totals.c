@@ -64,6 +64,30 @@ static void total_variables(const struct mc_result *result, const struct mc_poin
     totals->ess_min = isinf(ess) ? NAN : ess;
 }
 
+static size_t count_columns_with(const struct mc_point *point, unsigned reasons, size_t *first)
+{
+    size_t count = 0;
+    for (size_t column = 0; column < point->shape->columns; column++)
+        if (point->variables[column].reasons & reasons && !count++)
+            *first = column;
+    return count;
+}
+
+/* No diagnostic sees a mode that every chain misses, but a model that knows its answers does. */
+static void compare_with_exact(const struct mc_exact *exact, const struct mc_point *point,
+                               struct mc_totals *totals)
+{
+    for (size_t i = 0; exact && exact->mean && i < point->shape->columns; i++) {
+        const struct mc_summary *variable = &point->variables[i];
+        double errors = fabs(variable->mean - exact->mean[i]) / variable->mcse_mean;
+        bool has_error = !exact->sd || !isinf(exact->sd[i]);
+        if (has_error && errors > totals->exact_error) {
+            totals->exact_error = errors;
+            totals->exact_column = i;
+        }
+    }
+}
+
 static void total_chains(const struct mc_point *point, struct mc_totals *totals)
 {
     double chains = (double)point->shape->chains, log_steps = 0;
@@ -186,6 +210,11 @@ struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_po
 {
     struct mc_totals totals = {.nested = suits_nested_rhat(point)};
     total_variables(result, point, &totals);
+    totals.limited_columns = count_columns_with(
+        point, MC_REASON_LOWER_LIMIT | MC_REASON_UPPER_LIMIT | MC_REASON_QUANTISED,
+        &totals.limited_column);
+    totals.stray_columns = count_columns_with(point, MC_REASON_STRAY_CHAIN, &totals.stray_column);
+    compare_with_exact(result->exact, point, &totals);
     total_chains(point, &totals);
     totals.chains_missing_modes = count_missing_modes(point, totals.ess_min);
     size_t by_chains = totals.nested ? 0 : MC_LEAST_ESS_PER_CHAIN * point->shape->chains;

@@ -67,6 +67,7 @@ static struct mc_variable variable_of(const struct mc_declaration *d)
                                    .axes = (size_t)d->axes,
                                    .size = 1,
                                    .derived = d->kind == MC_FIELD_DERIVED,
+                                   .ordered = d->options.ordered,
                                    .correlation_factor = d->options.cholesky_correlation};
     for (int i = 0; i < d->axes; i++)
         variable.size *= variable.shape[i] = (size_t)d->shape[i];

@@ -11,6 +11,7 @@ sources += files(
   'details.c',
   'digest.c',
   'focus.c',
+  'headline.c',
   'histograms.c',
   'labels.c',
   'markup.c',

@@ -2,6 +2,7 @@
 #include "report/html/assets.h"
 #include "report/html/curves.h"
 #include "report/html/details.h"
+#include "report/html/headline.h"
 #include "report/html/labels.h"
 #include "report/html/markup.h"
 #include "report/html/table.h"
@@ -86,41 +87,14 @@ static void write_verdict(const struct page *page, const struct mc_result *resul
     fputs("</p></div>\n", page->out);
 }
 
-/* Runs are ranked only if they have the same target. */
-static const char *compared(const struct page *page, size_t *converged)
-{
-    const struct mc_point *best = NULL;
-    const char *label = NULL;
-    bool comparable =
-        mc_runs_agree_on(page->report, "model_hash") && mc_runs_agree_on(page->report, "data_hash");
-    for (size_t r = 0; r < page->count; r++) {
-        const struct mc_point *point = page->results[r].best;
-        *converged += mc_converged(point);
-        if (mc_converged(point) &&
-            point->totals.ess_per_eval > (best ? best->totals.ess_per_eval : 0)) {
-            best = point;
-            label = page->labels[r];
-        }
-    }
-    if (!*converged)
-        return mc_sprintf(page->arena, "NOT CONVERGED in any of the %zu runs.", page->count);
-    if (!comparable || !best)
-        return mc_sprintf(page->arena, "%zu of %zu runs converged; each has its own answer below.",
-                          *converged, page->count);
-    return mc_sprintf(page->arena, "Most efficient of the %zu %sruns: %s, with %s.", *converged,
-                      *converged < page->count ? "converged " : "", label,
-                      isnan(best->shape->step_size)
-                          ? "its tuned step size"
-                          : mc_sprintf(page->arena, "step size %s", mc_step_text(best).text));
-}
-
 static void write_answers(const struct page *page)
 {
     FILE *out = page->out;
-    size_t converged = 0;
-    const char *answer = compared(page, &converged);
+    bool converged = false;
+    for (size_t r = 0; r < page->count; r++)
+        converged |= mc_converged(page->results[r].best);
     fprintf(out, "<div class=\"verdict%s\">", converged ? "" : " failed");
-    mc_put_element(out, "h1", answer);
+    mc_put_element(out, "h1", mc_headline(page->arena, page->report, page->labels));
     fputs("\n<dl class=\"answers\">\n", out);
     for (size_t r = 0; r < mc_smaller(page->count, MOST_ANSWERS); r++) {
         fprintf(out, "<dt><a href=\"#run-%zu\">", r + 1);

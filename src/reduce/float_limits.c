@@ -1,0 +1,138 @@
+#include "reduce/float_limits.h"
+
+#include "base/size.h"
+#include "reduce/scan.h"
+
+#include <float.h>
+#include <math.h>
+
+/* A pole or an improper tail is a power law, and so fills a logarithmic scale about evenly. The
+ * mass in the last tenth of that scale before a wall then stands for the mass beyond it. Before a
+ * bound other than 0, the last tenth of 53 bits is about 40 units of rounding. */
+#define LAST_TENTH 0.9
+#define ROUNDING (40 * DBL_EPSILON)
+
+/* Mass may be lost up to two Monte Carlo errors of a 5% tail. */
+static double tolerated_share(double ess)
+{
+    return 2 * sqrt(0.05 * 0.95 / ess);
+}
+
+void mc_extreme_probabilities(size_t draws, double probabilities[MC_EXTREMES])
+{
+    double share = tolerated_share((double)draws);
+    probabilities[0] = 0;
+    probabilities[1] = share;
+    probabilities[2] = 1 - share;
+    probabilities[3] = 1;
+}
+
+/* Where doubles end, or where their squares do: a model that forms a variance stops there. */
+static bool is_at_end_of_range(double value)
+{
+    double digits = fabs(log10(fabs(value)));
+    return isfinite(digits) && (digits > 290 || (digits > 145 && digits < 165));
+}
+
+/* Draws from `from` to `to`, in either order. */
+struct band {
+    double from, to;
+    size_t count;
+};
+
+static bool in_band(const struct band *band, double value)
+{
+    return value >= fmin(band->from, band->to) && value <= fmax(band->from, band->to);
+}
+
+static void count_in_band(void *context, const struct mc_stretch *stretch)
+{
+    struct band *band = context;
+    for (size_t i = 0; i < stretch->draws.count; i++)
+        band->count += in_band(band, stretch->values[0][i]);
+}
+
+static void count_near_ties(void *context, const struct mc_stretch *stretch)
+{
+    const double *below = stretch->values[0], *above = stretch->values[1];
+    for (size_t i = 0; i < stretch->draws.count; i++)
+        *(size_t *)context += above[i] - below[i] <= ROUNDING * fabs(below[i]);
+}
+
+static struct mc_scan scan_of(const struct mc_step *step, const size_t *columns, size_t count)
+{
+    return (struct mc_scan){.step = step,
+                            .section = MC_POSTERIOR,
+                            .column_count = count,
+                            .columns = columns,
+                            .chains = {0, step->chains},
+                            .threads = 1};
+}
+
+static bool is_too_many(size_t count, const struct mc_step *step, const struct mc_summary *summary)
+{
+    double draws = (double)step->chains * (double)step->draws;
+    return (double)count > draws * tolerated_share(fmin(summary->ess_bulk, draws));
+}
+
+/* `inward` is 1 for the least draw and -1 for the largest; `inner` is the quantile next to it. */
+static int test_extreme(const struct mc_step *step, size_t column, double extreme, double inner,
+                        double inward, struct mc_summary *summary, struct mc_error *err)
+{
+    struct band band = {extreme, copysign(pow(fabs(extreme), LAST_TENTH), extreme), 0};
+    if (!is_at_end_of_range(extreme) || (band.to - extreme) * inward < 0) {
+        band.to = extreme + inward * ROUNDING * fabs(extreme);
+        /* What other tools store need not be continuous. */
+        if (step->run->foreign || !in_band(&band, inner))
+            return MC_OK;
+        /* Repeats of the extreme itself show only that a chain stood still. */
+        band.from = nextafter(extreme, band.to);
+    }
+    if (band.from == band.to)
+        return MC_OK;
+    struct mc_scan scan = scan_of(step, &column, 1);
+    scan.visit = count_in_band;
+    scan.context = &band;
+    MC_TRY(mc_scan_draws(&scan, err));
+    if (is_too_many(band.count, step, summary))
+        summary->reasons |= inward > 0 ? MC_REASON_LOWER_LIMIT : MC_REASON_UPPER_LIMIT;
+    return MC_OK;
+}
+
+/* A transform that subtracts large numbers leaves multiples of their rounding unit. Whole numbers
+ * are taken as meant. */
+static bool is_quantised(double least, double most, double error)
+{
+    double unit = ldexp(1, ilogb(error) + 1);
+    return unit < 1 && fmod(least, unit) == 0 && fmod(most, unit) == 0 &&
+           (least != round(least) || most != round(most));
+}
+
+int mc_test_float_limits(const struct mc_step *step, size_t column,
+                         const double extremes[MC_EXTREMES], struct mc_summary *summary,
+                         struct mc_error *err)
+{
+    double least = extremes[0], most = extremes[MC_EXTREMES - 1];
+    if (!(least < most && isfinite(least) && isfinite(most)))
+        return MC_OK;
+    if (!step->run->foreign && isnormal(summary->mcse_mean) &&
+        is_quantised(least, most, summary->mcse_mean)) {
+        summary->reasons |= MC_REASON_QUANTISED;
+        return MC_OK;
+    }
+    MC_TRY(test_extreme(step, column, least, extremes[1], 1, summary, err));
+    return test_extreme(step, column, most, extremes[2], -1, summary, err);
+}
+
+int mc_test_ordered_gap(const struct mc_step *step, size_t column, struct mc_summary *summary,
+                        struct mc_error *err)
+{
+    size_t columns[] = {column - 1, column}, count = 0;
+    struct mc_scan scan = scan_of(step, columns, MC_COUNT(columns));
+    scan.visit = count_near_ties;
+    scan.context = &count;
+    MC_TRY(mc_scan_draws(&scan, err));
+    if (is_too_many(count, step, summary))
+        summary->reasons |= MC_REASON_LOWER_LIMIT;
+    return MC_OK;
+}

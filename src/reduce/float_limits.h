@@ -1,0 +1,23 @@
+/* Whether floating point, and not the posterior, is what bounds a parameter's draws.
+ *
+ * A value that rounds onto its bound, or overflows, has no density, so chains meet a wall there and
+ * can agree on a truncated target. This is judged from the draws alone, and so for any transform.
+ */
+#pragma once
+
+#include "stats/stats.h"
+#include "store/draws.h"
+
+enum { MC_EXTREMES = 4 };
+
+/* Of the quantiles that the test needs, among so many draws. The first is 0 and the last 1. */
+void mc_extreme_probabilities(size_t draws, double probabilities[MC_EXTREMES]);
+
+/* Adds to the column's reasons. It reads the draws again only if their extremes give cause. */
+int mc_test_float_limits(const struct mc_step *step, size_t column,
+                         const double extremes[MC_EXTREMES], struct mc_summary *summary,
+                         struct mc_error *err);
+
+/* The same for the gap between an element of an ordered vector and the one before it. */
+int mc_test_ordered_gap(const struct mc_step *step, size_t column, struct mc_summary *summary,
+                        struct mc_error *err);
