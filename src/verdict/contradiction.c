@@ -213,5 +213,6 @@ bool mc_contradicts(const struct mc_point *other, const struct mc_coverage *cove
     for (size_t draw = 0; draw < count; draw++)
         where[draw] = locate(&comparison, draw);
     return finds_region(&arena, &comparison, where, FRINGE, LEAST_SHARE, found) ||
-           finds_region(&arena, &comparison, where, OUTSIDE, EXPECTED_VISITS / coverage->point->totals.ess_min, found);
+           finds_region(&arena, &comparison, where, OUTSIDE,
+                        EXPECTED_VISITS / coverage->point->totals.ess_min, found);
 }
