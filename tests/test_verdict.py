@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from hard_targets import HARD
 from reducing import Verdict, normal, save, save_stan, sweep
 from support import mcsweep, table
 
@@ -296,3 +297,11 @@ def test_the_standard_error_is_the_scatter_over_seeds(step_sizes, flags, data):
     stated = np.sqrt(np.mean([curve.ess_per_eval_se ** 2 for curve in curves], axis=0))
     # The scatter of 60 values is itself uncertain by 9%; this allows four times that.
     assert np.abs(np.log(stated / scatter)).max() < 0.37
+
+
+def test_chains_that_tuning_traps_in_a_narrow_mode_are_not_converged():
+    run = "run", "--model", HARD["two boxes"].save(), "--threads", 1, "--force", "--sampler"
+    verdict = Verdict(*run, "adaptive")
+    assert verdict.curve.rhat_max.item() < 1.01 and verdict.variables.q5.item() > 0.9
+    assert not verdict.converged and "never visit a part of the start range" in verdict.text
+    assert Verdict(*run, "jump").converged

@@ -7,7 +7,12 @@ struct mc_random {
     mc_bits s[4];
 };
 
-enum mc_stream_purpose { MC_STREAM_START = 1, MC_STREAM_TRANSITIONS, MC_STREAM_GENERATED };
+enum mc_stream_purpose {
+    MC_STREAM_START = 1,
+    MC_STREAM_TRANSITIONS,
+    MC_STREAM_GENERATED,
+    MC_STREAM_PROBES
+};
 
 struct mc_stream_key {
     uint64_t seed, step_size_bits, chain, purpose;

@@ -7,6 +7,7 @@
 #include "reduce/scan.h"
 #include "reduce/sketch.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,9 +154,11 @@ static void read_totals(struct reader *reader)
         for (size_t chain = 0; chain < step->chains; chain++)
             *field_of(reader, chain, totals[i].offset) = values[chain];
     }
+    read_chain_stat(reader, "unvisited_mass", (struct mc_range){0, 1}, values);
     double used = (double)step->draws * (double)reader->run->thin;
     for (size_t chain = 0; chain < step->chains; chain++) {
         struct mc_chain_facts *facts = &reader->point->chains[chain];
+        facts->unvisited_mass = (float)fmin(fmax(values[chain], 0), FLT_MAX);
         facts->seed = step->chain[chain].seed;
         facts->number = step->chain[chain].number;
         facts->bfmi = facts->mean_lp = facts->least_lp = facts->most_lp = NAN;

@@ -15,6 +15,17 @@ struct mc_trace {
     char **rows;
 };
 
+/* For the estimate of the mass that a chain does not visit. */
+struct mc_unvisited {
+    mc_real *least, *most; /* [vectors][dim], of the draws so far */
+    mc_real *lp_sum;
+    mc_real *mass; /* relative to what the chain visits, and too low rather than too high */
+    mc_real *position, *lp; /* of a probe */
+    mc_real *log_weight, *evaluations;
+    mc_mask *outside;
+    struct mc_random *random;
+};
+
 struct mc_worker {
     struct mc_batch batch; /* first, so that a delivery finds its worker */
     const struct mc_job *job;
@@ -26,12 +37,17 @@ struct mc_worker {
     mc_mask *active, *pending;
     mc_real *acceptance_sum, *moves, *start_point;
     struct mc_trace trace;
+    struct mc_unvisited unvisited;
     /* For samplers that deliver lane by lane: transitions before the next stored draw, and the
      * place of that draw in the trace. */
     uint64_t *until_stored;
     size_t *next_draw;
 };
 
+/* One stream for each `sharing` chains, into random[vectors]. */
+#define mc_worker_seed MC_VARIANT(mc_worker_seed)
+void mc_worker_seed(const struct mc_worker *worker, struct mc_random *random,
+                    enum mc_stream_purpose purpose, size_t sharing);
 #define mc_worker_start MC_VARIANT(mc_worker_start)
 int mc_worker_start(struct mc_worker *worker, struct mc_error *err);
 #define mc_worker_draw_start MC_VARIANT(mc_worker_draw_start)
@@ -59,3 +75,11 @@ void mc_trace_keep_lane(struct mc_worker *worker, size_t draw, size_t vector, si
 /* Appends the first `count` draws of the trace to the block's rows. */
 #define mc_trace_flush MC_VARIANT(mc_trace_flush)
 void mc_trace_flush(struct mc_worker *worker, size_t count, struct mc_draw_block *block);
+
+/* Leaves `mass` NULL if the run has no use for this. */
+#define mc_unvisited_describe MC_VARIANT(mc_unvisited_describe)
+void mc_unvisited_describe(struct mc_worker *worker);
+
+/* Takes in the first `count` draws of the trace, of which the first is the chain's `first`. */
+#define mc_unvisited_update MC_VARIANT(mc_unvisited_update)
+void mc_unvisited_update(struct mc_worker *worker, uint64_t first, size_t count);

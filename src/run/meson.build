@@ -24,6 +24,6 @@ sources += files(
 lane_sources += files(
   'advance.c',
   'starts.c',
-  'trace.c',
+  'trace.c', 'unvisited.c',
   'worker.c',
 )

@@ -13,7 +13,8 @@ static const struct mc_held_chain *chain_of(const struct mc_worker *worker, size
     return worker->chains[mc_smaller(lane, worker->chain_count - 1)];
 }
 
-static void seed_streams(struct mc_worker *worker, enum mc_stream_purpose purpose, size_t sharing)
+void mc_worker_seed(const struct mc_worker *worker, struct mc_random *random,
+                    enum mc_stream_purpose purpose, size_t sharing)
 {
     const struct mc_job *job = worker->job;
     for (size_t lane = 0; lane < worker->batch.vectors * MC_LANES; lane++) {
@@ -21,7 +22,7 @@ static void seed_streams(struct mc_worker *worker, enum mc_stream_purpose purpos
         struct mc_stream_key key = {
             .seed = job->seed, .chain = chain->number / sharing, .purpose = purpose};
         memcpy(&key.step_size_bits, &chain->step_size, sizeof chain->step_size);
-        mc_random_seed(&worker->batch.random[lane / MC_LANES], lane % MC_LANES, key);
+        mc_random_seed(&random[lane / MC_LANES], lane % MC_LANES, key);
     }
 }
 
@@ -171,11 +172,11 @@ int mc_worker_start(struct mc_worker *worker, struct mc_error *err)
     batch->slow = true;
     for (size_t v = 0; v < batch->vectors; v++)
         batch->lp[v] = mc_splat(-INFINITY);
-    seed_streams(worker, MC_STREAM_START, worker->job->starts.sharing);
+    mc_worker_seed(worker, batch->random, MC_STREAM_START, worker->job->starts.sharing);
     MC_TRY(find_starts(worker, err));
     fill_inactive_lanes(worker);
 
-    seed_streams(worker, MC_STREAM_TRANSITIONS, 1);
+    mc_worker_seed(worker, batch->random, MC_STREAM_TRANSITIONS, 1);
     for (size_t v = 0; v < batch->vectors; v++) {
         note_starts(worker, v);
         batch->nan_count[v] = mc_splat(0);

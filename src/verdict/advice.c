@@ -26,9 +26,9 @@ void mc_say(struct mc_arena *arena, struct mc_sentences *sentences, const char *
 
 const char *mc_failure_label(const struct mc_point *point)
 {
-    static const char *const labels[] = {"float limit", "stuck",      "contradicted", "divergent",
-                                         "undefined",   "high R-hat", "low ESS",      "missed mode",
-                                         "stray chain", "wrong mean"};
+    static const char *const labels[] = {
+        "float limit", "stuck",       "contradicted", "divergent",      "undefined", "high R-hat",
+        "low ESS",     "missed mode", "stray chain",  "unvisited mass", "wrong mean"};
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
@@ -213,6 +213,11 @@ static void say_not_converged(struct advice *advice)
         SAY("Some chain stays apart from the others in %s, which R-hat cannot see among so many "
             "(see '--table chains'). It may have found another mode.",
             result->names[totals->stray_column]);
+    if (best->failures & MC_FAILS_UNVISITED)
+        SAY("The chains agree, but never visit a part of the start range that holds about %.2g%% "
+            "of "
+            "the mass, or more. Try --sampler jump or --sampler tempering.",
+            100 * totals->unvisited_mass / (1 + totals->unvisited_mass));
     if (best->failures & MC_FAILS_EXACT_MEAN)
         say_wrong_mean(advice);
     bool length_may_help =

@@ -14,6 +14,8 @@ enum { ALL_PAIRS = 32, SAMPLED_OTHERS = 8 };
 #define FLAT_SHARE 0.7
 /* Chance alone does not put a mean this many standard errors from the truth. */
 #define BEYOND_CHANCE 6
+/* Nor does it keep most chains from a region in which each should have so many effective draws. */
+#define MISSED_VISITS 10
 
 static unsigned own_failures(const struct mc_totals *totals)
 {
@@ -27,6 +29,15 @@ static unsigned own_failures(const struct mc_totals *totals)
            (totals->ess_min < totals->ess_needed ? MC_FAILS_ESS : 0) |
            (totals->chains_missing_modes ? MC_FAILS_MISSED_MODE : 0) |
            (totals->stray_columns ? MC_FAILS_STRAY_CHAIN : 0);
+}
+
+/* These tests rest on the ESS, which means nothing until the chains have mixed. */
+static unsigned failures_of_mixed_chains(const struct mc_point *point)
+{
+    const struct mc_totals *totals = &point->totals;
+    double visits_due = totals->unvisited_mass * totals->ess_min / (double)point->shape->chains;
+    return (!totals->nested && visits_due > MISSED_VISITS ? MC_FAILS_UNVISITED : 0) |
+           (totals->exact_error > BEYOND_CHANCE ? MC_FAILS_EXACT_MEAN : 0);
 }
 
 /* Without counts of evaluations, draws stand for them. Without an ESS, R-hat must do. */
@@ -192,9 +203,8 @@ void mc_judge(struct mc_result *result)
         struct mc_point *point = &result->points[p];
         point->totals = mc_totals_of(result, point);
         point->failures = own_failures(&point->totals);
-        /* The standard errors of chains that have not mixed mean nothing. */
-        if (!point->failures && point->totals.exact_error > BEYOND_CHANCE)
-            point->failures = MC_FAILS_EXACT_MEAN;
+        if (!point->failures)
+            point->failures = failures_of_mixed_chains(point);
     }
     size_t *ranking = MC_NEW(&arena, size_t, result->point_count);
     size_t shown = rank_points(&arena, result, ranking);

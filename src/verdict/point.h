@@ -35,7 +35,8 @@ struct mc_chain_facts {
     double mean_lp, least_lp, most_lp;
     double deviation; /* from the other chains, in sd, in its most deviant column */
     uint64_t deviant_column;
-    uint64_t varies; /* nonzero if the draws of some parameter differ */
+    uint32_t varies;      /* nonzero if the draws of some parameter differ */
+    float unvisited_mass; /* in the start range; 0 if it was not estimated */
 };
 
 /* Where the chains went: evenly spaced draws of some of them. */
@@ -59,7 +60,8 @@ enum mc_failure {
     MC_FAILS_ESS = 1 << 6,
     MC_FAILS_MISSED_MODE = 1 << 7,
     MC_FAILS_STRAY_CHAIN = 1 << 8,
-    MC_FAILS_EXACT_MEAN = 1 << 9,
+    MC_FAILS_UNVISITED = 1 << 9,
+    MC_FAILS_EXACT_MEAN = 1 << 10,
 };
 
 struct mc_contradiction {
@@ -79,6 +81,7 @@ struct mc_totals {
     size_t ess_column, rhat_column;
     size_t limited_columns, limited_column; /* by floating point: how many, and the first */
     size_t stray_columns, stray_column;     /* in which a chain stays apart: likewise */
+    double unvisited_mass;                  /* the median over chains */
     double exact_error; /* the most standard errors between a mean and its exact value */
     size_t exact_column;
     size_t stuck_chains;

@@ -1,3 +1,4 @@
+#include "base/ordering.h"
 #include "base/size.h"
 #include "verdict/criteria.h"
 
@@ -109,6 +110,15 @@ static void total_chains(const struct mc_point *point, struct mc_totals *totals)
     totals->adapted_step_size = exp(log_steps / chains);
 }
 
+static double median_unvisited_mass(const struct mc_point *point)
+{
+    MC_SCOPED_ARENA(arena);
+    double *masses = MC_NEW(&arena, double, point->shape->chains);
+    for (size_t chain = 0; chain < point->shape->chains; chain++)
+        masses[chain] = point->chains[chain].unvisited_mass;
+    return mc_sort_and_pick(masses, point->shape->chains, 0.5);
+}
+
 /* The chains that found the same number of modes. */
 struct finders {
     size_t chains;
@@ -216,6 +226,7 @@ struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_po
     totals.stray_columns = count_columns_with(point, MC_REASON_STRAY_CHAIN, &totals.stray_column);
     compare_with_exact(result->exact, point, &totals);
     total_chains(point, &totals);
+    totals.unvisited_mass = median_unvisited_mass(point);
     totals.chains_missing_modes = count_missing_modes(point, totals.ess_min);
     size_t by_chains = totals.nested ? 0 : MC_LEAST_ESS_PER_CHAIN * point->shape->chains;
     totals.ess_needed = (double)mc_larger(MC_LEAST_ESS, by_chains);
