@@ -3,8 +3,10 @@
 #include "base/size.h"
 #include "import/stat_names.h"
 #include "import/unpack.h"
+#include "store/checksums.h"
 #include "store/exact_group.h"
 #include "store/root.h"
+#include "store/verify.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,6 +24,7 @@ struct reader {
     size_t steps, chains, draws;
     size_t all_columns, *kept;
     size_t *dataset_of, *element_of; /* [kept column] */
+    struct mc_located *located;
 };
 
 static void heed_packing(struct mc_dataset *dataset, bool own)
@@ -113,6 +116,11 @@ static int locate(const struct reader *reader, const struct mc_listing *listing,
     array->draw_stride = axes.draw < 0 ? array->chain_stride : stride_of(dataset, axes.draw);
     for (size_t i = 0; i < count; i++)
         columns[i] = (struct mc_column){array, place_of(dataset, axes, elements ? elements[i] : i)};
+    struct mc_located *all = reader->located;
+    size_t draws = axes.draw < 0 ? 0 : dataset->shape[axes.draw];
+    all->arrays = mc_grow(reader->arena, all->arrays, all->count, sizeof *all->arrays);
+    all->arrays[all->count++] = (struct mc_located_array){
+        array, listing->name, dataset->name, draws, width_of(reader, dataset, draws), count};
     return MC_OK;
 }
 
@@ -343,8 +351,7 @@ static bool was_edited(const struct reader *reader, double only_step_size)
     const char *grid = mc_run_attribute(&source->header, "step_size");
     bool lost_grid =
         grid && strcmp(grid, "auto") != 0 && !reader->step_axis && isnan(only_step_size);
-    return source->origin == MC_FROM_MCSWEEP &&
-           (lost_grid || mc_run_count(&source->header, "draws") != reader->draws);
+    return lost_grid || mc_run_count(&source->header, "draws") != reader->draws;
 }
 
 static int read_chains(const struct reader *reader, const struct mc_listing *listing)
@@ -356,7 +363,7 @@ static int read_chains(const struct reader *reader, const struct mc_listing *lis
     MC_TRY(read_integers(reader, listing, "chain_number", &numbers));
     size_t count = reader->steps * reader->chains;
     double only = mc_h5_number(reader->file, "only_step_size", NAN);
-    bool edited = !done || was_edited(reader, only);
+    bool edited = !done || (source->origin == MC_FROM_MCSWEEP && was_edited(reader, only));
     if (edited)
         source->origin = MC_FROM_ELSEWHERE;
     if (!done && source->unfinished)
@@ -384,6 +391,27 @@ static int read_chains(const struct reader *reader, const struct mc_listing *lis
         source->unfinished |= !numbers && chain->draws < reader->draws;
     }
     return edited ? MC_OK : read_chain_stats(reader, listing);
+}
+
+/* They say nothing of a file in which another tool has cut the draws or put chains together. */
+static int read_checksums(const struct reader *reader, bool sealed)
+{
+    const struct mc_opener *opener = reader->opener;
+    struct mc_source *source = reader->source;
+    if (was_edited(reader, mc_h5_number(reader->file, "only_step_size", NAN)) ||
+        mc_run_count(&source->header, "chains") < reader->chains)
+        return MC_OK;
+    MC_SCOPED_LISTING(listing);
+    MC_TRY(list(reader, "checksums", &listing));
+    const struct mc_dataset *dataset = mc_find_dataset(&listing, "sums");
+    const struct mc_axis *words = mc_checksum_axis(dataset, reader->steps * reader->chains);
+    if (!words)
+        return MC_OK;
+    struct mc_strided sums;
+    MC_TRY(mc_unpack(opener, &source->file, &listing, dataset, &sums));
+    struct mc_located located = {reader->steps, reader->chains,         reader->draws,
+                                 sealed,        reader->located->count, reader->located->arrays};
+    return mc_attach_checksums(reader->arena, source, &located, &sums, words, opener->err);
 }
 
 static int read_exact(const struct reader *reader)
@@ -427,8 +455,11 @@ int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source)
     /* The path may by now lead to another file than the one that was opened first. */
     if (dup2(mc_h5_descriptor(file), source->file.fd) < 0)
         return mc_fail(opener->err, MC_FAILED, "cannot keep %s open", source->path);
-    struct reader reader = {
-        .opener = opener, .arena = opener->arena, .source = source, .file = file};
+    struct reader reader = {.opener = opener,
+                            .arena = opener->arena,
+                            .source = source,
+                            .file = file,
+                            .located = &(struct mc_located){0}};
     MC_TRY(
         mc_root_read(opener->arena, file, source->path, &reader.own, &source->header, opener->err));
     read_settings(source);
@@ -452,6 +483,9 @@ int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source)
         MC_TRY(list(&reader, "chain_stats", &chain_stats));
         MC_TRY(read_exact(&reader));
     }
+    bool sealed = !source->unfinished;
     MC_TRY(read_chains(&reader, &chain_stats));
+    if (reader.own)
+        MC_TRY(read_checksums(&reader, sealed));
     return mc_h5_check_read(source->path, opener->err);
 }

@@ -5,6 +5,7 @@
 #include "import/format.h"
 #include "import/pool.h"
 #include "parallel/ranks.h"
+#include "parallel/shared_name.h"
 #include "store/h5.h"
 #include "store/paths.h"
 
@@ -124,7 +125,11 @@ int mc_runs_open(const char *const *paths, size_t path_count, const struct mc_se
         .threads = mc_larger(selection->threads, 1),
         .err = err,
     };
-    MC_TRY(mc_agree(open_sources(&opener, paths, path_count, selection, store), err));
+    /* Where ranks have copies of their own, it is enough that the contents agree. */
+    const char **names = MC_NEW(&store->arena, const char *, path_count);
+    for (size_t i = 0; i < path_count; i++)
+        mc_shared_name(&store->arena, paths[i], &names[i], &(struct mc_error){0});
+    MC_TRY(mc_agree(open_sources(&opener, names, path_count, selection, store), err));
     if (mc_rank_count() > 1)
         MC_TRY(agree_on_lengths(store, err));
     MC_TRY(check_all_matched(&opener.filter, path_count > 1 ? "the input" : paths[0], err));

@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "parallel/ranks.h"
+#include "parallel/shared_name.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
 #include "reduce/stored.h"
@@ -293,9 +294,11 @@ static int reduce_run(struct mc_arena *arena, const struct mc_run *run,
 {
     int status = check_covariances_fit(run, request, err);
     size_t stores = !to_store && needs_stored(run, request) ? run->path_count : 0;
-    for (size_t i = 0; i < stores && status == MC_OK; i++)
-        status =
-            adopt_stored(arena, run, mc_tables_beside(arena, run->paths[i]), request, result, err);
+    for (size_t i = 0; i < stores; i++) {
+        const char *path;
+        mc_shared_name(arena, mc_tables_beside(arena, run->paths[i]), &path, &(struct mc_error){0});
+        status = status == MC_OK ? adopt_stored(arena, run, path, request, result, err) : status;
+    }
     MC_TRY(mc_agree(status, err));
 
     bool any_chosen = find_chosen(result, request);

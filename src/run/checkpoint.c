@@ -26,32 +26,37 @@ const struct mc_chain_stat *mc_chain_stats(struct mc_arena *arena, const struct 
 }
 
 /* Keyed by the chain, so that a record in the wrong place is unsound too. */
-static uint64_t checksum(const struct mc_job *job, const struct mc_held_chain *chain,
-                         const struct mc_record *record)
+uint64_t mc_record_checksum(const struct mc_job *job, const struct mc_held_chain *chain,
+                            const struct mc_record *record)
 {
     uint64_t key = mc_hash(chain->number, &chain->step_size, sizeof chain->step_size);
     return mc_hash(key, &record->started, (job->format.record_words - 1) * sizeof(uint64_t));
 }
 
-bool mc_record_is_safe(const struct mc_job *job, const struct mc_record *record)
+uint64_t mc_held_checksum(const struct mc_sweep *sweep, const struct mc_held_chain *chain,
+                          const struct mc_chain_checksums *sums,
+                          const struct mc_checksum_names *names)
 {
-    for (size_t f = 0; f < job->format.field_count; f++) {
-        const struct mc_field *field = &job->format.fields[f];
-        if (!field->most)
-            continue;
-        double index;
-        memcpy(&index, &record->state[field->offset], sizeof index);
-        if (index != floor(index) || index < (double)field->least || index > (double)field->most)
-            return false;
-    }
-    return record->started == 1;
+    return mc_own_checksum(sums, names, sweep->shape->step_sizes ? chain->step_size : NAN,
+                           (int64_t)chain->number);
+}
+
+static uint64_t slot_offset(const struct mc_run_shape *shape, size_t slot, size_t index,
+                            size_t words)
+{
+    return (slot * shape->steps * shape->chains + index) * words * sizeof(uint64_t);
 }
 
 uint64_t mc_record_offset(const struct mc_open_run *run, size_t slot, size_t index)
 {
     const struct mc_run_shape *shape = &run->header.shape;
-    size_t place = slot * shape->steps * shape->chains + index;
-    return run->offsets.records + place * shape->record_words * sizeof(uint64_t);
+    return run->offsets.records + slot_offset(shape, slot, index, shape->record_words);
+}
+
+uint64_t mc_checksums_offset(const struct mc_open_run *run, size_t slot, size_t index)
+{
+    const struct mc_run_shape *shape = &run->header.shape;
+    return run->offsets.checksums + slot_offset(shape, slot, index, mc_checksum_words(shape));
 }
 
 static struct mc_record *record_at(const struct mc_job *job, uint64_t *records, size_t index)
@@ -60,56 +65,21 @@ static struct mc_record *record_at(const struct mc_job *job, uint64_t *records, 
 }
 
 /* The most chains that one transfer takes. */
-static size_t piece_limit(const struct mc_job *job)
+static size_t piece_limit(const struct mc_run_shape *shape)
 {
-    return mc_divide_up(PIECE_BYTES, job->format.record_words * sizeof(uint64_t));
+    return mc_divide_up(PIECE_BYTES,
+                        (shape->record_words + mc_checksum_words(shape)) * sizeof(uint64_t));
 }
 
 /* How many chains from `first` on lie side by side in the file, and use the same slot next. */
 static size_t piece_length(const struct mc_sweep *sweep, size_t first)
 {
     const struct mc_held_chain *chains = &sweep->chains[first];
-    size_t limit = mc_smaller(piece_limit(sweep->job), sweep->chain_count - first), length = 1;
+    size_t limit = mc_smaller(piece_limit(sweep->shape), sweep->chain_count - first), length = 1;
     while (length < limit && chains[length].next_slot == chains[0].next_slot &&
            mc_chain_index(sweep, &chains[length]) == mc_chain_index(sweep, chains) + length)
         length++;
     return length;
-}
-
-int mc_checkpoint_load(struct mc_sweep *sweep, const struct mc_open_run *source,
-                       struct mc_error *err)
-{
-    MC_SCOPED_ARENA(arena);
-    const struct mc_job *job = sweep->job;
-    const struct mc_run_shape *old = &source->header.shape;
-    size_t bytes = job->format.record_words * sizeof(uint64_t), damaged = 0;
-    uint64_t *piece = mc_alloc(&arena, piece_limit(job), bytes);
-    for (size_t first = 0, length; first < sweep->chain_count; first += length) {
-        struct mc_held_chain *chains = &sweep->chains[first];
-        /* The source may have other step sizes in between. */
-        length = mc_smaller(piece_length(sweep, first), old->chains - chains->number);
-        size_t index = mc_step_index(old, chains->step_size) * old->chains + chains->number;
-        for (size_t slot = 0; slot < 2; slot++) {
-            MC_TRY(mc_shared_read(source->file, mc_record_offset(source, slot, index), piece,
-                                  length * bytes, err));
-            for (size_t i = 0; i < length; i++) {
-                const struct mc_record *found = record_at(job, piece, i);
-                struct mc_record *held = chains[i].record;
-                if (found->checksum != checksum(job, &chains[i], found) ||
-                    !mc_record_is_safe(job, found) ||
-                    found->transitions > job->options.warmup + old->draws * job->thin) {
-                    damaged += found->checksum != 0;
-                } else if (!held->started || found->transitions > held->transitions) {
-                    memcpy(held, found, bytes);
-                    chains[i].next_slot = !slot;
-                }
-            }
-        }
-    }
-    if (damaged)
-        mc_note("part of the checkpoint is damaged; those chains go back to an earlier one and "
-                "will make the same draws");
-    return MC_OK;
 }
 
 static void read_field(const struct mc_job *job, const struct mc_field *field,
@@ -125,59 +95,110 @@ static void read_field(const struct mc_job *job, const struct mc_field *field,
     }
 }
 
-/* Writes /chain_stats for neighbouring chains, draws_done last. `buffer` holds as many records. */
-static int publish(const struct mc_sweep *sweep, size_t index, uint64_t *records, size_t length,
-                   void *buffer, struct mc_error *err)
+/* Neighbouring chains on their way into one slot. */
+struct piece {
+    const struct mc_sweep *sweep;
+    struct mc_held_chain *chains;
+    size_t index, length;
+    uint64_t *records;
+    const uint64_t *sums;
+    struct mc_checksum_names names;
+    uint64_t *checksums; /* [length][names.count] */
+    void *buffer;        /* as large as the records */
+};
+
+static struct mc_chain_checksums *checksums_at(const struct piece *piece, size_t chain)
 {
-    const struct mc_job *job = sweep->job;
-    const struct mc_open_run *run = &sweep->output;
-    const uint64_t *offset = run->offsets.chain_stats;
-    double *values = buffer;
-    for (size_t stat = 0; stat < RECORD_STATS; stat++) {
-        for (size_t i = 0; i < length; i++) {
-            const struct mc_record *record = record_at(job, records, i);
+    return (void *)&piece->checksums[chain * piece->names.count];
+}
+
+/* Writes one array of /chain_stats from the buffer. */
+static int write_stat(const struct piece *piece, size_t stat, struct mc_error *err)
+{
+    const struct mc_sweep *sweep = piece->sweep;
+    size_t which = mc_draw_array_count(sweep->shape) + stat;
+    struct mc_chain_array array = mc_chain_array(sweep->shape, &sweep->output.offsets, which);
+    for (size_t i = 0; i < piece->length; i++)
+        checksums_at(piece, i)->arrays[which] =
+            mc_checksum((double *)piece->buffer + i * array.width, sizeof(double), 0, array.width);
+    return mc_shared_write(sweep->output.file, array.offset + piece->index * array.row_bytes,
+                           piece->buffer, piece->length * array.row_bytes, err);
+}
+
+static int write_stats(const struct piece *piece, struct mc_error *err)
+{
+    const struct mc_job *job = piece->sweep->job;
+    double *values = piece->buffer;
+    size_t stat = 0;
+    for (; stat < RECORD_STATS; stat++) {
+        for (size_t i = 0; i < piece->length; i++) {
+            const struct mc_record *record = record_at(job, piece->records, i);
             values[i] = stat ? record->seconds : (double)mc_after_warmup(job, record->transitions);
         }
-        MC_TRY(mc_shared_write(run->file, *offset++ + index * sizeof *values, values,
-                               length * sizeof *values, err));
+        MC_TRY(write_stat(piece, stat, err));
     }
     for (size_t f = 0; f < job->format.field_count; f++) {
         const struct mc_field *field = &job->format.fields[f];
         if (field->role == MC_STATE)
             continue;
-        for (size_t i = 0; i < length; i++)
-            read_field(job, field, record_at(job, records, i), &values[i * field->count]);
-        size_t bytes = field->count * sizeof *values;
-        MC_TRY(mc_shared_write(run->file, *offset++ + index * bytes, values, length * bytes, err));
+        for (size_t i = 0; i < piece->length; i++)
+            read_field(job, field, record_at(job, piece->records, i), &values[i * field->count]);
+        MC_TRY(write_stat(piece, stat++, err));
     }
-    uint64_t *done = buffer;
-    for (size_t i = 0; i < length; i++)
-        done[i] = mc_draws_after(job, record_at(job, records, i)->transitions);
-    return mc_shared_write(run->file, run->offsets.draws_done + index * sizeof *done, done,
-                           length * sizeof *done, err);
+    return MC_OK;
 }
 
-int mc_checkpoint_save(struct mc_sweep *sweep, uint64_t *records, struct mc_error *err)
+/* In this order, so that no checksum or count is ever ahead of what it speaks of. */
+static int write_piece(const struct piece *piece, struct mc_error *err)
 {
-    MC_SCOPED_ARENA(arena);
+    const struct mc_sweep *sweep = piece->sweep;
     const struct mc_job *job = sweep->job;
     const struct mc_open_run *run = &sweep->output;
-    size_t bytes = job->format.record_words * sizeof(uint64_t);
-    void *buffer = mc_alloc(&arena, piece_limit(job), bytes);
-    MC_TRY(mc_shared_sync(run->file, err));
-    for (size_t first = 0, length; first < sweep->chain_count; first += length) {
-        length = piece_length(sweep, first);
-        struct mc_held_chain *chains = &sweep->chains[first];
-        uint64_t *piece = &records[first * job->format.record_words];
-        size_t index = mc_chain_index(sweep, chains), slot = chains->next_slot;
-        for (size_t i = 0; i < length; i++) {
-            struct mc_record *record = record_at(job, piece, i);
-            record->checksum = checksum(job, &chains[i], record);
-            chains[i].next_slot = !slot;
-        }
-        MC_TRY(mc_shared_write(run->file, mc_record_offset(run, slot, index), piece, length * bytes,
-                               err));
-        MC_TRY(publish(sweep, index, piece, length, buffer, err));
+    size_t slot = piece->chains->next_slot, arrays = mc_draw_array_count(sweep->shape);
+    for (size_t i = 0; i < piece->length; i++) {
+        struct mc_record *record = record_at(job, piece->records, i);
+        record->checksum = mc_record_checksum(job, &piece->chains[i], record);
+        piece->chains[i].next_slot = !slot;
     }
-    return mc_shared_sync(run->file, err);
+    MC_TRY(mc_shared_write(run->file, mc_record_offset(run, slot, piece->index), piece->records,
+                           piece->length * job->format.record_words * sizeof(uint64_t), err));
+    MC_TRY(write_stats(piece, err));
+
+    uint64_t *done = piece->buffer;
+    for (size_t i = 0; i < piece->length; i++) {
+        uint64_t transitions = record_at(job, piece->records, i)->transitions;
+        struct mc_chain_checksums *sums = checksums_at(piece, i);
+        sums->draws = done[i] = mc_draws_after(job, transitions);
+        sums->warmup_draws = mc_warmup_draws_after(job, transitions);
+        memcpy(sums->arrays, &piece->sums[i * arrays], arrays * sizeof(uint64_t));
+        sums->own = mc_held_checksum(sweep, &piece->chains[i], sums, &piece->names);
+    }
+    if (run->offsets.checksums)
+        MC_TRY(mc_shared_write(run->file, mc_checksums_offset(run, slot, piece->index),
+                               piece->checksums,
+                               piece->length * piece->names.count * sizeof(uint64_t), err));
+    return mc_shared_write(run->file, run->offsets.draws_done + piece->index * sizeof *done, done,
+                           piece->length * sizeof *done, err);
+}
+
+int mc_checkpoint_save(struct mc_sweep *sweep, const struct mc_chain_states *states,
+                       struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    const struct mc_run_shape *shape = sweep->shape;
+    size_t limit = mc_smaller(piece_limit(shape), sweep->chain_count);
+    struct piece piece = {.sweep = sweep,
+                          .names = mc_checksum_names(&arena, shape),
+                          .checksums = MC_NEW(&arena, uint64_t, limit * mc_checksum_words(shape)),
+                          .buffer = MC_NEW(&arena, uint64_t, limit * shape->record_words)};
+    MC_TRY(mc_shared_sync(sweep->output.file, err));
+    for (size_t first = 0; first < sweep->chain_count; first += piece.length) {
+        piece.chains = &sweep->chains[first];
+        piece.index = mc_chain_index(sweep, piece.chains);
+        piece.length = piece_length(sweep, first);
+        piece.records = &states->records[first * shape->record_words];
+        piece.sums = &states->sums[first * mc_draw_array_count(shape)];
+        MC_TRY(write_piece(&piece, err));
+    }
+    return mc_shared_sync(sweep->output.file, err);
 }

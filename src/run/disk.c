@@ -78,7 +78,8 @@ static int decide(const struct mc_plan *plan, const struct mc_paths *paths,
         use->finished = mc_plus(file_bytes(&sizes, 1), sizes.tables);
         use->peak = peak_of_waves(&sizes, use->wave);
     } else {
-        bool in_place = earlier->partial.usable && earlier->partial.shape.draws == draws;
+        bool in_place = earlier->partial.usable && !earlier->partial.damaged &&
+                        earlier->partial.shape.draws == draws;
         use->wave = steps;
         use->finished = mc_plus(file_bytes(&sizes, steps), sizes.tables);
         use->peak = mc_plus(in_use, in_place ? sizes.tables : use->finished);

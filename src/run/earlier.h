@@ -5,8 +5,11 @@
 #include "store/paths.h"
 
 struct mc_earlier_file {
-    size_t bytes; /* 0 if there is none */
-    bool usable;  /* it holds the plan's run */
+    const char *path;
+    size_t bytes;  /* 0 if there is none */
+    bool usable;   /* it holds the plan's run */
+    bool damaged;  /* in its labels or tables; its draws are checked as they are taken up */
+    bool outdated; /* the command may be the same, but the program or the density is not */
     struct mc_run_shape shape;
 };
 
@@ -18,6 +21,15 @@ struct mc_earlier {
  * anything that is no run's file is refused always. */
 int mc_earlier_find(struct mc_arena *arena, const struct mc_plan *plan,
                     const struct mc_paths *paths, struct mc_earlier *earlier, struct mc_error *err);
+
+/* Collective. The same for a run whose stored states no longer have their log density. */
+int mc_earlier_check_density(const struct mc_plan *plan, struct mc_earlier *earlier,
+                             struct mc_error *err);
+
+/* Collective. Renames the outdated files, which nobody asked to lose: a job with `force` may just
+ * have been requeued on another node. */
+int mc_earlier_set_aside(const struct mc_paths *paths, struct mc_earlier *earlier,
+                         struct mc_error *err);
 
 /* 0 if there is no such file. */
 size_t mc_file_bytes(const char *path);

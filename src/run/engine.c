@@ -22,7 +22,7 @@ struct engine {
     const struct mc_engine_options *options;
     const struct mc_worker_functions *functions;
     uint64_t target; /* of the present pass; 0 for starting */
-    uint64_t *snapshot;
+    struct mc_chain_states snapshot;
     atomic_bool write_failed;
 
     pthread_mutex_t lock; /* of the records and all below */
@@ -70,11 +70,12 @@ static void take_checkpoint(struct engine *engine)
 {
     struct mc_sweep *sweep = engine->sweep;
     struct mc_error err;
-    memcpy(engine->snapshot, sweep->records,
-           sweep->chain_count * sweep->job->format.record_words * sizeof(uint64_t));
+    size_t bytes = sweep->chain_count * sizeof(uint64_t);
+    memcpy(engine->snapshot.records, sweep->states.records, bytes * sweep->shape->record_words);
+    memcpy(engine->snapshot.sums, sweep->states.sums, bytes * mc_draw_array_count(sweep->shape));
     engine->next_checkpoint = INFINITY;
     pthread_mutex_unlock(&engine->lock);
-    int status = mc_checkpoint_save(sweep, engine->snapshot, &err);
+    int status = mc_checkpoint_save(sweep, &engine->snapshot, &err);
     pthread_mutex_lock(&engine->lock);
     note_outcome(engine, status, &err);
     if (status == MC_OK)
@@ -84,7 +85,7 @@ static void take_checkpoint(struct engine *engine)
 }
 
 static int visit(struct engine *engine, struct mc_worker *worker, struct mc_queued_batch *batch,
-                 struct mc_error *err)
+                 uint64_t *sums, struct mc_error *err)
 {
     engine->functions->load(worker, batch->chains, batch->count);
     if (engine->target == 0)
@@ -96,7 +97,8 @@ static int visit(struct engine *engine, struct mc_worker *worker, struct mc_queu
                                         engine->options->checkpoint_every),
                                .pace = &batch->pace};
     MC_TRY(engine->functions->advance(worker, &request, err));
-    int status = mc_sweep_write(engine->sweep, batch->chains, batch->count, &request.draws, err);
+    int status =
+        mc_sweep_write(engine->sweep, batch->chains, batch->count, &request.draws, sums, err);
     if (status != MC_OK)
         engine->write_failed = true;
     return status;
@@ -105,17 +107,22 @@ static int visit(struct engine *engine, struct mc_worker *worker, struct mc_queu
 /* An empty queue stays empty for this thread: the others will take back what they hold. */
 static void work(struct engine *engine, struct mc_worker *worker)
 {
+    MC_SCOPED_ARENA(arena);
+    uint64_t *sums =
+        MC_NEW(&arena, uint64_t,
+               engine->options->batching.chains * mc_draw_array_count(engine->sweep->shape));
     struct mc_error err;
     pthread_mutex_lock(&engine->lock);
     while (engine->queue.count > 0 && !mc_stop_requested()) {
         struct mc_queued_batch batch = mc_queue_take(&engine->queue);
         pthread_mutex_unlock(&engine->lock);
-        int status = visit(engine, worker, &batch, &err);
+        int status = visit(engine, worker, &batch, sums, &err);
         pthread_mutex_lock(&engine->lock);
         note_outcome(engine, status, &err);
         if (status != MC_OK)
             break;
         engine->functions->save(worker);
+        mc_sweep_add_sums(engine->sweep, batch.chains, batch.count, sums);
         uint64_t reached = batch.chains[0]->record->transitions;
         engine->made += (double)(reached - batch.transitions) * (double)batch.count;
         batch.transitions = reached;
@@ -183,8 +190,7 @@ int mc_engine_sample(struct mc_sweep *sweep, const struct mc_engine_options *opt
 {
     MC_SCOPED_ARENA(arena);
     struct engine engine = prepare(&arena, sweep, options, err);
-    engine.snapshot =
-        MC_NEW(&arena, uint64_t, sweep->chain_count * sweep->job->format.record_words);
+    engine.snapshot = mc_states_create(&arena, sweep->shape, sweep->chain_count);
     engine.next_checkpoint = mc_now() + options->checkpoint_every;
     uint64_t furthest = 0;
     for (size_t i = 0; i < sweep->chain_count; i++) {
@@ -200,7 +206,7 @@ int mc_engine_sample(struct mc_sweep *sweep, const struct mc_engine_options *opt
     /* After a failed write, a later sync can succeed although draws were lost. */
     if (!engine.write_failed) {
         struct mc_error failure;
-        note_outcome(&engine, mc_checkpoint_save(sweep, sweep->records, &failure), &failure);
+        note_outcome(&engine, mc_checkpoint_save(sweep, &sweep->states, &failure), &failure);
     }
     return wait_for_ranks(&engine);
 }

@@ -3,7 +3,9 @@
 #include "base/replace.h"
 #include "parallel/ranks.h"
 #include "run/checkpoint.h"
+#include "run/restore.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,10 +18,11 @@ const char *mc_building_path(struct mc_arena *arena, const char *path)
 static int copy_source(struct mc_arena *arena, struct mc_sweep *sweep, const char *path,
                        const struct mc_open_run *source, struct mc_error *err)
 {
-    MC_TRY(mc_run_open(arena, path, true, &sweep->output, err));
-    int status = mc_sweep_copy_draws(sweep, source, err);
+    int status = mc_run_open_on_all(arena, path, true, &sweep->output, err);
     if (status == MC_OK)
-        status = mc_checkpoint_save(sweep, sweep->records, err);
+        status = mc_sweep_copy_draws(sweep, source, err);
+    if (status == MC_OK)
+        status = mc_checkpoint_save(sweep, &sweep->states, err);
     mc_shared_close(sweep->output.file);
     sweep->output.file = NULL;
     return status;
@@ -39,11 +42,42 @@ static int build(struct mc_arena *arena, const struct mc_plan *plan, const struc
     return status;
 }
 
-static int load_source(struct mc_arena *arena, const char *path, struct mc_sweep *sweep,
-                       struct mc_open_run *source, struct mc_error *err)
+/* Collective. Names the first chain that was damaged, if there is one on any rank. */
+static int restore(const struct mc_plan *plan, const char *path, const struct mc_open_run *source,
+                   enum mc_restoring depth, struct mc_sweep *sweep, bool *damaged,
+                   struct mc_error *err)
 {
-    MC_TRY(mc_run_open(arena, path, false, source, err));
-    return mc_checkpoint_load(sweep, source, err);
+    MC_SCOPED_ARENA(arena);
+    const struct mc_held_chain *chain = NULL;
+    MC_TRY(mc_agree(mc_restore_chains(sweep, source, depth, plan->resources.threads, &chain, err),
+                    err));
+    int64_t before_end = chain ? INT64_MAX - (int64_t)mc_chain_index(sweep, chain) : 0;
+    mc_merge_largest(&before_end, 1);
+    *damaged = before_end > 0;
+    if (!*damaged || depth == MC_RESTORE_FINISHED)
+        return MC_OK;
+    const struct mc_run_shape *shape = sweep->shape;
+    size_t index = (size_t)(INT64_MAX - before_end);
+    mc_note("%s is damaged, first in %s; each such chain goes back to a sound checkpoint or to its "
+            "start, and will make the same draws",
+            path,
+            mc_chain_text(&arena, (int64_t)(index % shape->chains),
+                          shape->step_sizes ? shape->step_sizes[index / shape->chains] : NAN));
+    return MC_OK;
+}
+
+int mc_check_chains(const struct mc_plan *plan, const char *path, bool *sound, struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    struct mc_open_run run = {0};
+    bool damaged = false;
+    int status = mc_run_open_on_all(&arena, path, false, &run, err);
+    if (status == MC_OK && run.offsets.checksums)
+        status = restore(plan, path, &run, MC_RESTORE_FINISHED,
+                         mc_sweep_create(&arena, &plan->job, &run.header.shape), &damaged, err);
+    mc_shared_close(run.file);
+    *sound = !damaged;
+    return status;
 }
 
 static void announce_sampling(const struct mc_fill *fill, const struct mc_sweep *sweep,
@@ -62,13 +96,22 @@ static int prepare(struct mc_arena *arena, const struct mc_plan *plan, const str
                    struct mc_sweep *sweep, const struct mc_engine_options *options,
                    struct mc_open_run *source, struct mc_error *err)
 {
-    if (fill->source)
-        MC_TRY(mc_agree(load_source(arena, fill->source, sweep, source, err), err));
+    bool damaged = false;
+    if (fill->source) {
+        MC_TRY(mc_run_open_on_all(arena, fill->source, false, source, err));
+        MC_TRY(restore(plan, fill->source, source, MC_RESTORE_DRAWS, sweep, &damaged, err));
+    }
     announce_sampling(fill, sweep, 0);
     MC_TRY(mc_engine_start(sweep, options, err));
-    bool in_place = fill->source && strcmp(fill->source, fill->path) == 0 &&
+    bool in_place = fill->source && strcmp(fill->source, fill->path) == 0 && !fill->rebuild &&
                     source->header.shape.draws == fill->header.shape.draws;
-    return in_place ? MC_OK : build(arena, plan, fill, sweep, source, err);
+    if (!in_place)
+        MC_TRY(build(arena, plan, fill, sweep, source, err));
+    MC_TRY(mc_run_open_on_all(arena, fill->path, true, &sweep->output, err));
+    /* Neither slot may go on counting draws that are to be made again. */
+    for (int slot = 0; in_place && damaged && slot < 2; slot++)
+        MC_TRY(mc_agree(mc_checkpoint_save(sweep, &sweep->states, err), err));
+    return MC_OK;
 }
 
 int mc_fill(const struct mc_plan *plan, const struct mc_fill *fill, struct mc_error *err)
@@ -84,8 +127,6 @@ int mc_fill(const struct mc_plan *plan, const struct mc_fill *fill, struct mc_er
     struct mc_open_run source = {0};
     int status = prepare(&arena, plan, fill, sweep, &options, &source, err);
     mc_shared_close(source.file);
-    if (status == MC_OK)
-        status = mc_agree(mc_run_open(&arena, fill->path, true, &sweep->output, err), err);
     if (status == MC_OK) {
         announce_sampling(fill, sweep, mc_sweep_target(sweep));
         status = mc_engine_sample(sweep, &options, err);

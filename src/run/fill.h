@@ -10,6 +10,7 @@ struct mc_fill {
     /* Optional. A file of the same run with all these step sizes and no more draws, to go on from.
      * It may be `path`; any other is left as it is. */
     const char *source;
+    bool rebuild; /* the source's labels or tables are damaged, so it is not filled in place */
     void (*progress)(void *context, double done);
     /* Called on every rank before chains are started or moved, if any rank has some to. */
     void (*on_sampling)(void *context);
@@ -19,6 +20,10 @@ struct mc_fill {
 /* Collective. Whatever else is at `path` stays until its replacement has taken over all of the
  * source. */
 int mc_fill(const struct mc_plan *plan, const struct mc_fill *fill, struct mc_error *err);
+
+/* Collective. Reads a whole finished file, and says whether every chain matches its checksums. */
+int mc_check_chains(const struct mc_plan *plan, const char *path, bool *sound,
+                    struct mc_error *err);
 
 /* Where a replacement for `path` is built. */
 const char *mc_building_path(struct mc_arena *arena, const char *path);

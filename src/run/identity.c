@@ -77,6 +77,11 @@ static const char *text_of(const struct mc_run_header *header, const char *name)
     return text ? text : "unset";
 }
 
+static bool differs(const struct mc_run_header *a, const struct mc_run_header *b, const char *name)
+{
+    return strcmp(text_of(a, name), text_of(b, name)) != 0;
+}
+
 static const char *describe(struct mc_arena *arena, const char *name,
                             const struct mc_run_header *wanted, const struct mc_run_header *found)
 {
@@ -106,7 +111,7 @@ static const char *changed_root(const struct mc_run_header *a, const struct mc_r
 {
     static const char *const names[] = {"model_hash", "sampler"};
     for (size_t i = 0; i < MC_COUNT(names); i++)
-        if (strcmp(text_of(a, names[i]), text_of(b, names[i])) != 0)
+        if (differs(a, b, names[i]))
             return names[i];
     return NULL;
 }
@@ -139,6 +144,13 @@ const char *mc_run_difference(struct mc_arena *arena, const struct mc_run_header
     if (name)
         return describe(arena, name, wanted, found);
     return same_arrays(&wanted->shape, &found->shape) ? NULL : "arrays of another shape";
+}
+
+bool mc_run_is_outdated(const struct mc_run_header *wanted, const struct mc_run_header *found)
+{
+    return strcmp(text_of(found, "mcsweep_version"), MC_VERSION) != 0 ||
+           (differs(wanted, found, "sampler_version") && !differs(wanted, found, "sampler")) ||
+           (differs(wanted, found, "backend") && !differs(wanted, found, "model_hash"));
 }
 
 int mc_check_same_on_all_ranks(const struct mc_run_header *header, struct mc_error *err)

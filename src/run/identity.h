@@ -17,5 +17,8 @@ struct mc_run_header mc_header_with_draws(struct mc_arena *arena, struct mc_run_
 const char *mc_run_difference(struct mc_arena *arena, const struct mc_run_header *wanted,
                               const struct mc_run_header *found);
 
+/* Whether another release, back end or version of the sampler wrote `found`. */
+bool mc_run_is_outdated(const struct mc_run_header *wanted, const struct mc_run_header *found);
+
 /* Collective. Nodes can hold different files under one name. */
 int mc_check_same_on_all_ranks(const struct mc_run_header *header, struct mc_error *err);

@@ -1,6 +1,7 @@
 sources += files(
   'checkpoint.c',
   'defaults.c',
+  'density_check.c',
   'disk.c',
   'earlier.c',
   'engine.c',
@@ -13,6 +14,7 @@ sources += files(
   'plan.c',
   'point_text.c',
   'queue.c',
+  'restore.c',
   'run.c',
   'session.c',
   'signals.c',

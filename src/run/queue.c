@@ -34,7 +34,9 @@ struct mc_batching mc_batching_choose(const struct mc_job *job, const struct mc_
     thread_bytes =
         mc_plus(thread_bytes, mc_model_thread_bytes(model, mc_divide_up(batching.chains, lanes)));
     /* A checkpoint works on a copy of the records. */
-    size_t chain_bytes = mc_plus(mc_times(record_bytes, 2), 2 * sizeof(struct mc_held_chain));
+    size_t chain_bytes =
+        mc_plus(mc_times(mc_plus(record_bytes, mc_draw_array_count(shape) * sizeof(uint64_t)), 2),
+                2 * sizeof(struct mc_held_chain));
     batching.bytes =
         mc_plus(mc_times(share, chain_bytes), mc_times(batching.threads, thread_bytes));
     return batching;

@@ -3,7 +3,7 @@
 #include "base/replace.h"
 #include "base/size.h"
 #include "parallel/ranks.h"
-#include "reduce/stored.h"
+#include "parallel/shared_name.h"
 #include "run/fill.h"
 #include "run/nan_report.h"
 #include "run/session.h"
@@ -37,6 +37,8 @@ static void remove_leftovers(const struct mc_paths *paths)
     unlink(mc_building_path(&arena, paths->next_best));
     unlink(mc_building_path(&arena, paths->tables));
     unlink(paths->next_best);
+    unlink(mc_building_path(&arena, paths->best));
+    mc_remove_shared_names(paths->output);
     if (!mc_file_bytes(paths->best))
         unlink(paths->tables);
 }
@@ -46,10 +48,10 @@ static int run_whole_grid(struct mc_arena *arena, struct mc_session *session, ui
 {
     const struct mc_paths *paths = &session->paths;
     const struct mc_earlier *earlier = &session->earlier;
-    const char *source = earlier->finished.usable ? paths->output : NULL;
+    const struct mc_earlier_file *source = earlier->finished.usable ? &earlier->finished : NULL;
     if (earlier->partial.usable &&
         (!source || earlier->partial.shape.draws >= earlier->finished.shape.draws))
-        source = paths->partial;
+        source = &earlier->partial;
     struct mc_run_shape shape = session->plan->header.shape;
     shape.draws = draws;
     session->base = 0;
@@ -70,6 +72,8 @@ static void announce(const struct mc_session *session, uint64_t draws)
     const struct mc_earlier *earlier = &session->earlier;
     if (earlier->partial.usable || earlier->best.usable)
         mc_note("continuing %s, to %" PRIu64 " draws", session->paths.partial, draws);
+    else if (earlier->finished.usable && earlier->finished.shape.draws == draws)
+        mc_note("mending %s, which does not match its checksums", session->paths.output);
     else if (earlier->finished.usable)
         mc_note("extending %s from %" PRIu64 " to %" PRIu64 " draws%s", session->paths.output,
                 earlier->finished.shape.draws, draws,
@@ -94,13 +98,22 @@ static int reach(struct mc_arena *arena, struct mc_session *session, uint64_t dr
     return mc_earlier_find(arena, plan, &session->paths, &session->earlier, err);
 }
 
+/* Whether the output has all the draws that were asked for, and is whole. */
+static int is_finished(const struct mc_session *session, bool *finished, struct mc_error *err)
+{
+    const struct mc_earlier_file *file = &session->earlier.finished;
+    *finished =
+        file->usable && !file->damaged && file->shape.draws >= session->plan->settings->draws;
+    return *finished ? mc_check_chains(session->plan, file->path, finished, err) : MC_OK;
+}
+
 static int take_finished(struct mc_arena *arena, struct mc_session *session,
                          struct mc_result *result, struct mc_error *err)
 {
     const char *path = session->paths.output;
     mc_note("%s is already finished, with %" PRIu64 " draws", path,
             session->earlier.finished.shape.draws);
-    MC_TRY(mc_agree(mc_result_load(arena, path, session->plan->exact, result, err), err));
+    MC_TRY(mc_session_load(arena, session, path, result, err));
     return result->point_count ? MC_OK : mc_session_reduce(arena, session, path, result, err);
 }
 
@@ -131,11 +144,14 @@ static int run_locked(struct mc_arena *arena, struct mc_session *session, struct
                       struct mc_error *err)
 {
     const struct mc_settings *settings = session->plan->settings;
-    const struct mc_earlier_file *finished = &session->earlier.finished;
+    bool finished;
     if (mc_rank() == 0)
         remove_leftovers(&session->paths);
     MC_TRY(mc_earlier_find(arena, session->plan, &session->paths, &session->earlier, err));
-    if (finished->usable && finished->shape.draws >= settings->draws)
+    MC_TRY(mc_earlier_check_density(session->plan, &session->earlier, err));
+    MC_TRY(mc_earlier_set_aside(&session->paths, &session->earlier, err));
+    MC_TRY(is_finished(session, &finished, err));
+    if (finished)
         MC_TRY(take_finished(arena, session, result, err));
     else
         MC_TRY(reach(arena, session, settings->draws, result, err));
@@ -157,10 +173,11 @@ static bool report_unlocked(struct mc_arena *arena, struct mc_session *session,
                             struct mc_result *result)
 {
     const struct mc_plan *plan = session->plan;
-    const struct mc_earlier_file *finished = &session->earlier.finished;
+    bool finished;
     struct mc_error ignored;
     return mc_earlier_find(arena, plan, &session->paths, &session->earlier, &ignored) == MC_OK &&
-           finished->usable && finished->shape.draws >= plan->settings->draws &&
+           mc_earlier_check_density(plan, &session->earlier, &ignored) == MC_OK &&
+           is_finished(session, &finished, &ignored) == MC_OK && finished &&
            take_finished(arena, session, result, &ignored) == MC_OK &&
            check_goals(plan->settings, result, &ignored) == MC_OK;
 }

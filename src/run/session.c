@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/replace.h"
 #include "parallel/ranks.h"
+#include "parallel/shared_name.h"
 #include "reduce/stored.h"
 #include "run/fill.h"
 #include "run/identity.h"
@@ -43,13 +44,14 @@ static void report_progress(void *context, double share)
 }
 
 int mc_session_fill(struct mc_session *session, const char *path, const struct mc_run_shape *shape,
-                    const char *source, struct mc_error *err)
+                    const struct mc_earlier_file *source, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_fill fill = {.path = path,
                            .header =
                                mc_header_with_draws(&arena, session->plan->header, shape->draws),
-                           .source = source,
+                           .source = source ? source->path : NULL,
+                           .rebuild = source && source->damaged,
                            .progress = mc_rank() == 0 ? report_progress : NULL,
                            .on_sampling = on_sampling,
                            .context = session};
@@ -73,9 +75,20 @@ int mc_session_reduce(struct mc_arena *arena, struct mc_session *session, const 
     struct mc_request request = {.resources = plan->resources,
                                  .covariances = mc_plan_in_waves(plan) ? MC_COVARIANCE_TO_KEEP
                                                                        : MC_COVARIANCE_OF_BEST};
-    MC_TRY(mc_reduce_file(arena, path, &request, plan->exact, result, err));
+    MC_SCOPED_ARENA(names);
+    const char *name;
+    MC_TRY(mc_shared_name(&names, path, &name, err));
+    MC_TRY(mc_reduce_file(arena, name, &request, plan->exact, result, err));
     mc_session_find_nan(arena, session, path, result);
     return MC_OK;
+}
+
+int mc_session_load(struct mc_arena *arena, const struct mc_session *session, const char *path,
+                    struct mc_result *result, struct mc_error *err)
+{
+    MC_SCOPED_ARENA(names);
+    MC_TRY(mc_shared_name(&names, path, &path, err));
+    return mc_agree(mc_result_load(arena, path, session->plan->exact, result, err), err);
 }
 
 static int publish(const char *path, const struct mc_result *result, const char *to,

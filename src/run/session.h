@@ -27,12 +27,17 @@ struct mc_session {
  * short as the first work of a start, no start would ever get further. */
 void mc_session_limit_time(struct mc_session *session);
 
-/* Samples `shape`, which is the plan's with other draws or fewer step sizes, into `path`. */
+/* Samples `shape`, which is the plan's with other draws or fewer step sizes, into `path`.
+ * `source` may be NULL. */
 int mc_session_fill(struct mc_session *session, const char *path, const struct mc_run_shape *shape,
-                    const char *source, struct mc_error *err);
+                    const struct mc_earlier_file *source, struct mc_error *err);
 
 int mc_session_reduce(struct mc_arena *arena, struct mc_session *session, const char *path,
                       struct mc_result *result, struct mc_error *err);
+
+/* The stored tables of `path`. */
+int mc_session_load(struct mc_arena *arena, const struct mc_session *session, const char *path,
+                    struct mc_result *result, struct mc_error *err);
 
 /* Sets first_nan, if it is not yet set and the file has one. */
 void mc_session_find_nan(struct mc_arena *arena, struct mc_session *session, const char *path,

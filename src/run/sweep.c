@@ -3,6 +3,9 @@
 #include "base/size.h"
 #include "base/stop.h"
 #include "parallel/ranks.h"
+#include "parallel/shared_name.h"
+
+#include <string.h>
 
 enum { COPY_BYTES = 1 << 22 };
 
@@ -11,30 +14,61 @@ size_t mc_sweep_share(const struct mc_run_shape *shape)
     return mc_divide_up(mc_times(shape->steps, shape->chains), mc_rank_count());
 }
 
+struct mc_chain_states mc_states_create(struct mc_arena *arena, const struct mc_run_shape *shape,
+                                        size_t chains)
+{
+    return (struct mc_chain_states){
+        MC_NEW(arena, uint64_t, mc_times(chains, shape->record_words)),
+        MC_NEW(arena, uint64_t, mc_times(chains, mc_draw_array_count(shape)))};
+}
+
+static struct mc_sweep *empty_sweep(struct mc_arena *arena, const struct mc_job *job,
+                                    const struct mc_run_shape *shape, size_t room)
+{
+    struct mc_sweep *sweep = MC_NEW(arena, struct mc_sweep, 1);
+    *sweep = (struct mc_sweep){.job = job,
+                               .shape = shape,
+                               .chains = MC_NEW(arena, struct mc_held_chain, room),
+                               .states = mc_states_create(arena, shape, room)};
+    return sweep;
+}
+
+static void add_chain(struct mc_sweep *sweep, size_t step, size_t number)
+{
+    const struct mc_run_shape *shape = sweep->shape;
+    size_t local = sweep->chain_count++;
+    sweep->chains[local] = (struct mc_held_chain){
+        .step = step,
+        .number = number,
+        .step_size = shape->step_sizes ? shape->step_sizes[step] : 1,
+        .record = (struct mc_record *)&sweep->states.records[local * shape->record_words]};
+}
+
 struct mc_sweep *mc_sweep_create(struct mc_arena *arena, const struct mc_job *job,
                                  const struct mc_run_shape *shape)
 {
-    struct mc_sweep *sweep = MC_NEW(arena, struct mc_sweep, 1);
-    size_t words = job->format.record_words;
-    sweep->job = job;
-    sweep->shape = shape;
-    sweep->chains = MC_NEW(arena, struct mc_held_chain, mc_sweep_share(shape));
-    sweep->records = MC_NEW(arena, uint64_t, mc_times(mc_sweep_share(shape), words));
-
+    struct mc_sweep *sweep = empty_sweep(arena, job, shape, mc_sweep_share(shape));
     /* Each rank takes a block of every step size's chains, so costly step sizes are shared too.
      * The chains left over go round the ranks in turn. */
     size_t ranks = mc_rank_count(), each = shape->chains / ranks, spare = shape->chains % ranks;
     for (size_t step = 0; step < shape->steps; step++) {
         size_t place = (mc_rank() + ranks - step * spare % ranks) % ranks;
         size_t first = place * each + mc_smaller(place, spare);
-        for (size_t number = first; number < first + each + (place < spare); number++) {
-            size_t local = sweep->chain_count++;
-            sweep->chains[local] = (struct mc_held_chain){
-                .step = step,
-                .number = number,
-                .step_size = shape->step_sizes ? shape->step_sizes[step] : 1,
-                .record = (struct mc_record *)&sweep->records[local * words]};
-        }
+        for (size_t number = first; number < first + each + (place < spare); number++)
+            add_chain(sweep, step, number);
+    }
+    return sweep;
+}
+
+struct mc_sweep *mc_sweep_of_some(struct mc_arena *arena, const struct mc_job *job,
+                                  const struct mc_run_shape *shape, size_t count)
+{
+    size_t all = shape->steps * shape->chains, ranks = mc_rank_count();
+    count = mc_smaller(count, mc_sweep_share(shape));
+    struct mc_sweep *sweep = empty_sweep(arena, job, shape, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t index = (i * ranks + mc_rank()) * all / (count * ranks);
+        add_chain(sweep, index / shape->chains, index % shape->chains);
     }
     return sweep;
 }
@@ -64,61 +98,79 @@ int mc_run_open(struct mc_arena *arena, const char *path, bool writable, struct 
     return mc_shared_open(arena, path, writable, &run->file, err);
 }
 
-/* In draws from the start of an array. */
-static uint64_t row_start(const struct mc_open_run *run, bool warmup, size_t chain_index)
+int mc_run_open_on_all(struct mc_arena *arena, const char *path, bool writable,
+                       struct mc_open_run *run, struct mc_error *err)
 {
-    const struct mc_run_shape *shape = &run->header.shape;
-    return chain_index * (warmup ? shape->warmup_draws : shape->draws);
+    MC_SCOPED_ARENA(names);
+    MC_TRY(mc_shared_name(&names, path, &path, err));
+    return mc_agree(mc_run_open(arena, mc_strdup(arena, path), writable, run, err), err);
 }
 
-static uint64_t array_start(const struct mc_open_run *run, bool warmup, size_t array)
-{
-    return (warmup ? run->offsets.warmup_draws : run->offsets.draws)[array];
-}
-
-int mc_sweep_write(const struct mc_sweep *sweep, struct mc_held_chain *const *chains, size_t count,
-                   const struct mc_draw_block *block, struct mc_error *err)
+static int write_array(const struct mc_sweep *sweep, struct mc_held_chain *const *chains,
+                       size_t count, const struct mc_draw_block *block, size_t which,
+                       uint64_t *sums, struct mc_error *err)
 {
     const struct mc_open_run *run = &sweep->output;
+    size_t stored = block->warmup * mc_array_count(sweep->job) + which;
+    struct mc_chain_array array = mc_chain_array(sweep->shape, &run->offsets, stored);
+    size_t bytes = array.width * array.value_bytes;
     /* Whole rows of neighbouring chains are one piece, which matters when chains are short. */
-    bool whole_rows = block->count == row_start(run, block->warmup, 1);
-    for (size_t first = 0, length; block->count > 0 && first < count; first += length) {
+    bool whole_rows = block->count * bytes == array.row_bytes;
+    for (size_t first = 0, length; first < count; first += length) {
         size_t index = mc_chain_index(sweep, chains[first]);
         for (length = 1; whole_rows && first + length < count; length++)
             if (mc_chain_index(sweep, chains[first + length]) != index + length)
                 break;
-        uint64_t draw = row_start(run, block->warmup, index) + block->first;
-        for (size_t array = 0; array < mc_array_count(sweep->job); array++) {
-            size_t bytes = mc_array_bytes(sweep->job, array);
-            MC_TRY(mc_shared_write(run->file, array_start(run, block->warmup, array) + draw * bytes,
-                                   block->arrays[array] + first * block->stride * bytes,
-                                   length * block->count * bytes, err));
-        }
+        for (size_t chain = first; chain < first + length; chain++)
+            sums[chain * mc_draw_array_count(sweep->shape) + stored] =
+                mc_checksum(block->arrays[which] + chain * block->stride * bytes, array.value_bytes,
+                            block->first * array.width, block->count * array.width);
+        MC_TRY(mc_shared_write(run->file,
+                               array.offset + index * array.row_bytes + block->first * bytes,
+                               block->arrays[which] + first * block->stride * bytes,
+                               length * block->count * bytes, err));
     }
     return MC_OK;
 }
 
+int mc_sweep_write(const struct mc_sweep *sweep, struct mc_held_chain *const *chains, size_t count,
+                   const struct mc_draw_block *block, uint64_t *sums, struct mc_error *err)
+{
+    memset(sums, 0, count * mc_draw_array_count(sweep->shape) * sizeof *sums);
+    for (size_t array = 0; block->count > 0 && array < mc_array_count(sweep->job); array++)
+        MC_TRY(write_array(sweep, chains, count, block, array, sums, err));
+    return MC_OK;
+}
+
+void mc_sweep_add_sums(struct mc_sweep *sweep, struct mc_held_chain *const *chains, size_t count,
+                       const uint64_t *sums)
+{
+    size_t arrays = mc_draw_array_count(sweep->shape);
+    for (size_t i = 0; i < count; i++)
+        for (size_t array = 0; array < arrays; array++)
+            sweep->states.sums[(size_t)(chains[i] - sweep->chains) * arrays + array] += *sums++;
+}
+
 static int copy_rows(const struct mc_sweep *sweep, const struct mc_open_run *source,
-                     const struct mc_held_chain *chain, bool warmup, char *buffer,
-                     struct mc_error *err)
+                     const struct mc_held_chain *chain, char *buffer, struct mc_error *err)
 {
     const struct mc_run_shape *old = &source->header.shape;
-    size_t old_index = mc_step_index(old, chain->step_size) * old->chains + chain->number;
     uint64_t transitions = chain->record->transitions;
-    uint64_t draws = warmup ? mc_warmup_draws_after(sweep->job, transitions)
-                            : mc_draws_after(sweep->job, transitions);
-    for (size_t array = 0; draws > 0 && array < mc_array_count(sweep->job); array++) {
-        size_t bytes = mc_array_bytes(sweep->job, array);
-        uint64_t from =
-            array_start(source, warmup, array) + row_start(source, warmup, old_index) * bytes;
-        uint64_t to = array_start(&sweep->output, warmup, array) +
-                      row_start(&sweep->output, warmup, mc_chain_index(sweep, chain)) * bytes;
-        for (uint64_t done = 0; done < draws * bytes; done += COPY_BYTES) {
+    struct mc_chain_checksums made = {.draws = mc_draws_after(sweep->job, transitions),
+                                      .warmup_draws =
+                                          mc_warmup_draws_after(sweep->job, transitions)};
+    for (size_t array = 0; array < mc_draw_array_count(old); array++) {
+        struct mc_chain_array from = mc_chain_array(old, &source->offsets, array);
+        struct mc_chain_array to = mc_chain_array(sweep->shape, &sweep->output.offsets, array);
+        from.offset += mc_index_in(old, chain) * from.row_bytes;
+        to.offset += mc_chain_index(sweep, chain) * to.row_bytes;
+        uint64_t bytes = mc_values_covered(&made, &from) * from.value_bytes;
+        for (uint64_t done = 0; done < bytes; done += COPY_BYTES) {
             if (mc_stop_requested())
                 return MC_STOPPED;
-            size_t size = mc_smaller(COPY_BYTES, draws * bytes - done);
-            MC_TRY(mc_shared_read(source->file, from + done, buffer, size, err));
-            MC_TRY(mc_shared_write(sweep->output.file, to + done, buffer, size, err));
+            size_t size = mc_smaller(COPY_BYTES, bytes - done);
+            MC_TRY(mc_shared_read(source->file, from.offset + done, buffer, size, err));
+            MC_TRY(mc_shared_write(sweep->output.file, to.offset + done, buffer, size, err));
         }
     }
     return MC_OK;
@@ -128,10 +180,8 @@ int mc_sweep_copy_draws(const struct mc_sweep *sweep, const struct mc_open_run *
                         struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
-    char *buffer = MC_NEW(&arena, char, COPY_BYTES);
-    for (size_t i = 0; i < sweep->chain_count; i++) {
-        MC_TRY(copy_rows(sweep, source, &sweep->chains[i], true, buffer, err));
-        MC_TRY(copy_rows(sweep, source, &sweep->chains[i], false, buffer, err));
-    }
+    char *buffer = mc_buffer(&arena, COPY_BYTES, 1);
+    for (size_t i = 0; i < sweep->chain_count; i++)
+        MC_TRY(copy_rows(sweep, source, &sweep->chains[i], buffer, err));
     return MC_OK;
 }

@@ -10,6 +10,7 @@
 #include "run/fill.h"
 #include "store/tables.h"
 
+#include <math.h>
 #include <unistd.h>
 
 struct waves {
@@ -79,7 +80,8 @@ static int keep_best(struct waves *waves, const struct mc_run_shape *wave, struc
     one.steps = 1;
     one.step_sizes = &best;
     if (wave->steps > 1)
-        MC_TRY(mc_session_fill(waves->session, paths->next_best, &one, paths->partial, err));
+        MC_TRY(mc_session_fill(waves->session, paths->next_best, &one,
+                               &(struct mc_earlier_file){.path = paths->partial}, err));
     const char *from = wave->steps > 1 ? paths->next_best : paths->partial;
     return MC_ON_FIRST_RANK(mc_move_into_place(from, paths->best, err), err);
 }
@@ -119,30 +121,58 @@ static int run_wave(struct mc_arena *arena, struct waves *waves, size_t due, siz
     }
     session->base = 1 - (double)due / (double)waves->grid.steps;
     session->span = (double)wave.steps / (double)waves->grid.steps;
-    MC_TRY(mc_session_fill(session, path, &wave, continued ? path : NULL, err));
+    MC_TRY(mc_session_fill(session, path, &wave, continued ? partial : NULL, err));
     MC_TRY(add_to_tables(arena, waves, path, err));
     MC_TRY(keep_best(waves, &wave, err));
     return MC_ON_FIRST_RANK(keep_tables(waves, err), err);
 }
 
+static bool has_all_draws(const struct waves *waves, const struct mc_earlier_file *file)
+{
+    return file->usable && file->shape.steps == 1 && file->shape.draws == waves->grid.draws;
+}
+
+/* Damaged tables are made again, like those of waves that are still to run. */
+static void take_tables(struct mc_arena *arena, struct waves *waves, const char *path)
+{
+    struct mc_error cause;
+    if (mc_session_load(arena, waves->session, path, waves->result, &cause) == MC_OK)
+        return;
+    mc_note("the tables in %s are damaged, so the grid runs again", path);
+    *waves->result = (struct mc_result){0};
+}
+
+/* From an unfinished sweep, or from a finished one that is to be mended. */
 static int take_earlier_waves(struct mc_arena *arena, struct waves *waves, struct mc_error *err)
 {
-    const struct mc_session *session = waves->session;
+    struct mc_session *session = waves->session;
+    const struct mc_paths *paths = &session->paths;
     const struct mc_earlier_file *best = &session->earlier.best;
-    const char *path = session->paths.tables;
-    bool usable = best->usable && best->shape.draws == waves->grid.draws;
-    if (!usable && mc_rank() == 0)
-        unlink(path);
-    if (!usable)
+    const struct mc_earlier_file *finished = &session->earlier.finished;
+    if (!has_all_draws(waves, best)) {
+        if (mc_rank() == 0)
+            unlink(paths->tables);
+        best = finished;
+    }
+    if (!has_all_draws(waves, best))
         return MC_OK;
-    if (mc_agreed_file_bytes(path))
-        MC_TRY(
-            mc_agree(mc_result_load(arena, path, session->plan->exact, waves->result, err), err));
-    waves->kept = best->shape.step_sizes[0];
+    if (mc_agreed_file_bytes(paths->tables))
+        take_tables(arena, waves, paths->tables);
+    else if (has_all_draws(waves, finished))
+        take_tables(arena, waves, paths->output);
+
+    /* This checks the kept draws, and makes again any that are damaged. */
+    struct mc_run_shape kept = waves->grid;
+    kept.steps = 1;
+    kept.step_sizes = best->shape.step_sizes;
+    waves->kept = kept.step_sizes[0];
+    session->span = 1 / (double)waves->grid.steps;
+    session->base = fmax(1 - (double)(mark_due(waves) + 1) * session->span, 0);
+    MC_TRY(mc_session_fill(session, paths->best, &kept, best, err));
     /* A kill can come between the draws and their tables. */
     mark_due(waves);
     bool behind = waves->due[mc_step_index(&waves->grid, waves->kept)];
-    return behind ? add_to_tables(arena, waves, session->paths.best, err) : MC_OK;
+    return behind ? add_to_tables(arena, waves, paths->best, err) : MC_OK;
 }
 
 int mc_session_run_waves(struct mc_arena *arena, struct mc_session *session, uint64_t draws,

@@ -167,6 +167,24 @@ int mc_worker_outcome(const struct mc_worker *worker, int on_fault, struct mc_er
     return on_fault;
 }
 
+static int evaluate(struct mc_worker *worker, bool with_gradient, double *stored, double *found,
+                    struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    struct mc_batch *batch = &worker->batch;
+    mc_real *lp = MC_NEW(&arena, mc_real, batch->vectors);
+    batch->slow = true;
+    batch->exploring = batch->active;
+    mc_batch_evaluate(batch, batch->active, batch->position, lp,
+                      with_gradient ? MC_NEW(&arena, mc_real, batch->vectors * batch->dim) : NULL);
+    batch->exploring = NULL;
+    for (size_t lane = 0; lane < worker->chain_count; lane++) {
+        stored[lane] = batch->lp[lane / MC_LANES][lane % MC_LANES];
+        found[lane] = lp[lane / MC_LANES][lane % MC_LANES];
+    }
+    return mc_worker_outcome(worker, MC_BAD_INPUT, err);
+}
+
 const struct mc_worker_functions MC_VARIANT(mc_worker_functions) = {
     .measure = measure,
     .create = create,
@@ -174,4 +192,5 @@ const struct mc_worker_functions MC_VARIANT(mc_worker_functions) = {
     .start = mc_worker_start,
     .advance = mc_worker_advance,
     .save = save,
+    .evaluate = evaluate,
 };

@@ -29,11 +29,14 @@ struct mc_worker_functions {
     /* Room for this many chains, and this many draws of each. */
     struct mc_worker *(*create)(struct mc_arena *arena, const struct mc_job *job, size_t chains,
                                 size_t draws);
-    /* The chains must have made the same number of transitions. */
+    /* To advance, the chains must have made the same number of transitions. */
     void (*load)(struct mc_worker *worker, struct mc_held_chain *const *chains, size_t count);
     int (*start)(struct mc_worker *worker, struct mc_error *err);
     int (*advance)(struct mc_worker *worker, struct mc_visit *visit, struct mc_error *err);
     void (*save)(const struct mc_worker *worker);
+    /* For each loaded chain, the lp of its record and that which the model gives there now. */
+    int (*evaluate)(struct mc_worker *worker, bool with_gradient, double *stored, double *found,
+                    struct mc_error *err);
 };
 
 MC_DECLARE_VARIANTS(struct mc_worker_functions, mc_worker_functions);

@@ -69,8 +69,13 @@ struct mc_block_request {
 };
 
 /* Fills values[column][chain][draw]. Any number of threads may read at once; each call holds
- * 256 kB. An array's elements lie side by side on disk, so ask for many columns in one call. */
+ * 320 kB. An array's elements lie side by side on disk, so ask for many columns in one call.
+ * A chain that fails its checksum, anywhere in the same array, is MC_BAD_INPUT. */
 int mc_read_block(const struct mc_step *step, const struct mc_block_request *block, double *values,
+                  struct mc_error *err);
+
+/* The same, where the ranks between them read every column, and so can share the checksums too. */
+int mc_read_share(const struct mc_step *step, const struct mc_block_request *block, double *values,
                   struct mc_error *err);
 
 /* Indices into run->stats and run->chain_stats, or -1. */

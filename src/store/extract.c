@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "store/checksums.h"
 #include "store/h5.h"
 #include "store/skeleton.h"
 #include "store/source.h"
@@ -21,6 +22,7 @@ struct copier {
     const struct mc_run_shape *shape;
     const struct mc_step *steps;
     double *columns, *rows; /* a block as it is read, and as it is stored */
+    uint64_t *checksums;    /* [chain][word] */
     struct mc_error *err;
 };
 
@@ -30,6 +32,7 @@ struct target {
     struct mc_range columns;
     enum mc_stat_type type;
     uint64_t offset;
+    size_t array; /* among those with checksums */
 };
 
 static int put(const struct copier *copier, const void *bytes, size_t size, uint64_t offset)
@@ -39,10 +42,20 @@ static int put(const struct copier *copier, const void *bytes, size_t size, uint
     return mc_fail(copier->err, MC_FAILED, "cannot write %s: %s", copier->path, strerror(errno));
 }
 
-/* From columns[width][count] to rows[count][width], and to the file. */
-static int put_rows(const struct copier *copier, enum mc_stat_type type, size_t width, size_t count,
-                    uint64_t offset)
+static struct mc_chain_checksums *checksums_of(const struct copier *copier, size_t chain)
 {
+    return (void *)&copier->checksums[chain * mc_checksum_words(copier->shape)];
+}
+
+/* From columns[width][chain][draw] to rows[chain][draw][width], and to the file, in which a chain
+ * has `room` draws. Unless the block is `held`, it is NaN. */
+static int put_rows(const struct copier *copier, const struct target *target,
+                    struct mc_range chains, struct mc_range draws, size_t room, bool held)
+{
+    enum mc_stat_type type = target->type;
+    size_t width = target->columns.count, count = chains.count * draws.count;
+    for (size_t i = 0; !held && i < count * width; i++)
+        copier->columns[i] = NAN;
     const double *from = copier->columns;
     void *rows = copier->rows;
     if (type == MC_STAT_REAL && width == 1)
@@ -57,7 +70,12 @@ static int put_rows(const struct copier *copier, enum mc_stat_type type, size_t 
     else
         for (size_t row = 0; row < count; row++)
             ((int32_t *)rows)[row] = fabs(from[row]) <= INT32_MAX ? (int32_t)from[row] : 0;
-    return put(copier, rows, count * width * mc_stat_bytes(type), offset);
+    size_t size = mc_stat_bytes(type), values = draws.count * width;
+    for (size_t i = 0; held && i < chains.count; i++)
+        checksums_of(copier, chains.first + i)->arrays[target->array] +=
+            mc_checksum((char *)rows + i * values * size, size, draws.first * width, values);
+    return put(copier, rows, chains.count * values * size,
+               target->offset + (chains.first * room + draws.first) * width * size);
 }
 
 static int copy_step(const struct copier *copier, const struct target *target, size_t index)
@@ -66,8 +84,7 @@ static int copy_step(const struct copier *copier, const struct target *target, s
     bool warmup = target->section >= MC_WARMUP_POSTERIOR;
     size_t room = warmup ? copier->shape->warmup_draws : copier->shape->draws;
     size_t draws = warmup ? room : step->draws, width = target->columns.count;
-    size_t most_rows = mc_larger(BLOCK_VALUES / width, 1),
-           row_bytes = width * mc_stat_bytes(target->type);
+    size_t most_rows = mc_larger(BLOCK_VALUES / width, 1);
     size_t most_chains = draws == room ? mc_larger(most_rows / room, 1) : 1;
     for (size_t chain = 0, chains; chain < copier->shape->chains; chain += chains) {
         bool present = chain < step->chains;
@@ -79,11 +96,8 @@ static int copy_step(const struct copier *copier, const struct target *target, s
                 target->section, target->columns, {chain, chains}, {draw, count}};
             if (held)
                 MC_TRY(mc_read_block(step, &block, copier->columns, copier->err));
-            for (size_t i = 0; !held && i < count * width; i++)
-                copier->columns[i] = NAN;
-            size_t row = (index * copier->shape->chains + chain) * room + draw;
-            MC_TRY(put_rows(copier, target->type, width, chains * count,
-                            target->offset + row * row_bytes));
+            struct mc_range rows = {index * copier->shape->chains + chain, chains};
+            MC_TRY(put_rows(copier, target, rows, block.draws, room, held));
         }
     }
     return MC_OK;
@@ -92,8 +106,9 @@ static int copy_step(const struct copier *copier, const struct target *target, s
 static int copy_draws(const struct copier *copier, bool warmup, const uint64_t *offsets)
 {
     const struct mc_run_shape *shape = copier->shape;
-    for (size_t i = 0, column = 0; i < shape->variable_count + shape->draw_stat_count; i++) {
-        struct target target = {.offset = offsets[i]};
+    size_t arrays = shape->variable_count + shape->draw_stat_count;
+    for (size_t i = 0, column = 0; i < arrays; i++) {
+        struct target target = {.offset = offsets[i], .array = warmup * arrays + i};
         if (i < shape->variable_count) {
             target.section = warmup ? MC_WARMUP_POSTERIOR : MC_POSTERIOR;
             target.columns = (struct mc_range){column, shape->variables[i].size};
@@ -114,6 +129,8 @@ static int copy_chain_stat(const struct copier *copier, size_t stat, size_t inde
     const struct mc_run_shape *shape = copier->shape;
     size_t width = mc_larger(shape->chain_stats[stat].length, 1);
     size_t most = mc_larger(BLOCK_VALUES / width, 1);
+    struct target target = {
+        .columns = {0, width}, .offset = offset, .array = mc_draw_array_count(shape) + stat};
     for (size_t chain = 0, count; chain < shape->chains; chain += count) {
         struct mc_step part = copier->steps[index];
         bool present = chain < part.chains;
@@ -121,15 +138,33 @@ static int copy_chain_stat(const struct copier *copier, size_t stat, size_t inde
         if (present) {
             part.chain += chain;
             part.chains = count;
-            MC_TRY(mc_read_chain_stat(&part, (int)stat, (struct mc_range){0, width},
-                                      copier->columns, copier->err));
+            MC_TRY(
+                mc_read_chain_stat(&part, (int)stat, target.columns, copier->columns, copier->err));
         }
-        for (size_t i = 0; !present && i < count * width; i++)
-            copier->columns[i] = NAN;
-        MC_TRY(put_rows(copier, MC_STAT_REAL, width, count,
-                        offset + (index * shape->chains + chain) * width * sizeof(double)));
+        struct mc_range rows = {index * shape->chains + chain, count};
+        MC_TRY(put_rows(copier, &target, rows, (struct mc_range){0, 1}, 1, present));
     }
     return MC_OK;
+}
+
+/* Into both slots. */
+static int put_checksums(const struct copier *copier, uint64_t offset)
+{
+    MC_SCOPED_ARENA(arena);
+    const struct mc_run_shape *shape = copier->shape;
+    struct mc_checksum_names names = mc_checksum_names(&arena, shape);
+    for (size_t index = 0; index < shape->steps; index++) {
+        const struct mc_step *step = &copier->steps[index];
+        for (size_t chain = 0; chain < step->chains; chain++) {
+            struct mc_chain_checksums *sums = checksums_of(copier, index * shape->chains + chain);
+            sums->draws = step->draws;
+            sums->warmup_draws = shape->warmup_draws;
+            sums->own = mc_own_checksum(sums, &names, step->step_size, step->chain[chain].number);
+        }
+    }
+    size_t bytes = shape->steps * shape->chains * names.count * sizeof(uint64_t);
+    MC_TRY(put(copier, copier->checksums, bytes, offset));
+    return put(copier, copier->checksums, bytes, offset + bytes);
 }
 
 static struct mc_run_shape shape_of(struct mc_arena *arena, const struct mc_run *run,
@@ -253,8 +288,14 @@ int mc_extract_hdf5(const char *path, const struct mc_run *run, struct mc_range 
 
     MC_SCOPED_FD(fd) = open(path, O_WRONLY | O_CLOEXEC);
     size_t block = mc_larger(BLOCK_VALUES, widest_array(shape));
-    struct copier copier = {
-        path, fd, shape, first, MC_NEW(&arena, double, block), MC_NEW(&arena, double, block), err};
+    struct copier copier = {path,
+                            fd,
+                            shape,
+                            first,
+                            MC_NEW(&arena, double, block),
+                            MC_NEW(&arena, double, block),
+                            MC_NEW(&arena, uint64_t, mc_times(chains, mc_checksum_words(shape))),
+                            err};
     MC_TRY(copy_draws(&copier, false, offsets.draws));
     if (shape->warmup_draws > 0)
         MC_TRY(copy_draws(&copier, true, offsets.warmup_draws));
@@ -262,6 +303,7 @@ int mc_extract_hdf5(const char *path, const struct mc_run *run, struct mc_range 
         for (size_t step = 0; step < shape->steps; step++)
             MC_TRY(copy_chain_stat(&copier, stat, step, offsets.chain_stats[stat]));
     MC_TRY(put(&copier, done, chains * sizeof *done, offsets.draws_done));
+    MC_TRY(put_checksums(&copier, offsets.checksums));
     return mc_space_sync(fd, path, err);
 }
 

@@ -3,10 +3,12 @@
  * is quadratic in the number of variables. */
 #include "store/group_write.h"
 
+#include "base/hash.h"
 #include "base/size.h"
 
 #include <ctype.h>
 #include <hdf5_hl.h>
+#include <inttypes.h>
 #include <string.h>
 
 enum { MAX_NAME = 240, DATASET_OVERHEAD = 1024, ALIGNED_FROM = 65536, ALIGNMENT = 4096 };
@@ -57,6 +59,35 @@ size_t mc_group_bytes(const struct mc_group *group)
                         dataset_bytes(array->type, mc_stored_count(group, array), array->values));
     }
     return bytes;
+}
+
+static uint64_t hash_values(uint64_t seed, enum mc_value_type type, size_t count,
+                            const void *values)
+{
+    if (type != MC_VALUE_TEXT)
+        return mc_hash(seed, values, count * mc_value_bytes(type));
+    for (const char *const *text = values; count--; text++)
+        seed = mc_hash_text(seed, *text ? *text : "");
+    return seed;
+}
+
+const char *mc_group_checksum(struct mc_arena *arena, const struct mc_group *group)
+{
+    uint64_t *labels = MC_NEW(arena, uint64_t, group->axis_count), sum = 0;
+    for (size_t i = 0; i < group->axis_count; i++) {
+        const struct mc_axis *axis = &group->axes[i];
+        labels[i] = axis->labels ? hash_values(0, axis->type, axis->length, axis->labels) : 0;
+    }
+    for (size_t a = 0; a < group->array_count; a++) {
+        const struct mc_stored_array *array = &group->arrays[a];
+        if (!array->values)
+            return NULL;
+        uint64_t seed = mc_hash_text(0, array->name);
+        for (size_t i = 0; i < array->axes; i++)
+            seed = mc_hash(seed, &labels[array->axis[i]], sizeof *labels);
+        sum += hash_values(seed, array->type, mc_stored_count(group, array), array->values);
+    }
+    return mc_sprintf(arena, "%016" PRIx64, sum);
 }
 
 static const char *free_name(const struct writer *writer, const char *wanted)
@@ -185,6 +216,9 @@ hid_t mc_group_write(hid_t file, const struct mc_group *group)
     for (size_t i = 0; i < group->axis_count; i++)
         if (scales[i].user_count > 0)
             list_users(&writer, &scales[i]);
+    const char *checksum = mc_group_checksum(&arena, group);
+    if (checksum)
+        mc_h5_set(writer.group, "checksum", MC_VALUE_TEXT, &checksum);
     return writer.group;
 }
 

@@ -1,4 +1,5 @@
 sources += files(
+  'checksums.c',
   'exact_group.c',
   'extract.c',
   'group_write.c',
@@ -13,4 +14,9 @@ sources += files(
   'skeleton.c',
   'space.c',
   'tables.c',
+  'verify.c',
+)
+
+lane_sources += files(
+  'checksum_kernel.c',
 )

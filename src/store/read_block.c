@@ -1,7 +1,8 @@
 /* Gathers columns from arrays in which the values of one draw lie side by side. */
 #include "base/size.h"
+#include "parallel/ranks.h"
 #include "store/h5.h"
-#include "store/source.h"
+#include "store/verify.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,6 +20,7 @@ struct transfer {
     double *values;
     size_t column_step; /* in `values` */
     char *buffer;
+    bool shared;
 };
 
 static size_t gap_of(const struct mc_strided *array)
@@ -71,27 +73,45 @@ static void spread(const struct transfer *transfer, const char *rows, size_t str
                     chain, draw + row);
 }
 
+static struct mc_row_check begin_check(const struct transfer *transfer, size_t chain)
+{
+    struct mc_range elements = {transfer->columns->element, transfer->column_count};
+    return mc_row_check_begin(transfer->columns->array, &transfer->chains[chain], elements,
+                              transfer->shared);
+}
+
+static int read_checked(const struct mc_strided *array, struct mc_row_check *check,
+                        uint64_t address, void *into, size_t size, struct mc_error *err)
+{
+    MC_TRY(mc_spill_read(array->bytes, address, into, size, err));
+    return mc_row_check_add(check, address, into, size, err);
+}
+
 /* In pieces of `width` bytes that lie `stride` apart. */
 static int read_long_chain(const struct transfer *transfer, size_t chain, size_t width,
                            size_t stride, struct mc_error *err)
 {
     const struct mc_strided *array = transfer->columns->array;
     uint64_t address = address_of(transfer, chain);
-    if (array->type == MC_VALUE_REAL && stride == sizeof(double))
-        return mc_spill_read(array->bytes, address, transfer->values + chain * transfer->draws,
-                             transfer->draws * stride, err);
+    struct mc_row_check check = begin_check(transfer, chain);
+    bool in_place = array->type == MC_VALUE_REAL && stride == sizeof(double);
     bool dense = stride - width <= gap_of(array);
     size_t held_stride = dense ? stride : width;
     for (size_t draw = 0, count; draw < transfer->draws; draw += count) {
         MC_TRY(mc_check_stop(err));
         count = mc_smaller(BUFFER / held_stride, transfer->draws - draw);
-        for (size_t row = 0; row < (dense ? 1 : count); row++)
-            MC_TRY(mc_spill_read(array->bytes, address + (draw + row) * stride,
-                                 transfer->buffer + row * width,
-                                 dense ? (count - 1) * stride + width : width, err));
-        spread(transfer, transfer->buffer, held_stride, count, chain, draw);
+        char *rows =
+            in_place ? (char *)&transfer->values[chain * transfer->draws + draw] : transfer->buffer;
+        if (dense)
+            MC_TRY(read_checked(array, &check, address + draw * stride, rows,
+                                (count - 1) * stride + width, err));
+        for (size_t row = 0; !dense && row < count; row++)
+            MC_TRY(mc_spill_read(array->bytes, address + (draw + row) * stride, rows + row * width,
+                                 width, err));
+        if (!in_place)
+            spread(transfer, rows, held_stride, count, chain, draw);
     }
-    return MC_OK;
+    return mc_row_check_end(&check, err);
 }
 
 static int read_chains(const struct transfer *transfer, struct mc_error *err)
@@ -119,9 +139,13 @@ static int read_chains(const struct transfer *transfer, struct mc_error *err)
             last = next;
         }
         MC_TRY(mc_spill_read(array->bytes, start, transfer->buffer, last + extent - start, err));
-        for (; chain < end; chain++)
+        for (; chain < end; chain++) {
+            struct mc_row_check check = begin_check(transfer, chain);
+            MC_TRY(mc_row_check_add(&check, start, transfer->buffer, last + extent - start, err));
+            MC_TRY(mc_row_check_end(&check, err));
             spread(transfer, transfer->buffer + (address_of(transfer, chain) - start), stride,
                    transfer->draws, chain, 0);
+        }
     }
     return MC_OK;
 }
@@ -158,7 +182,7 @@ static int read_columns(struct transfer transfer, const struct mc_column *column
 
 /* Reads a section of the draws or, unless it is negative, that statistic of whole chains. */
 static int read_sources(const struct mc_step *step, const struct mc_block_request *block,
-                        int chain_stat, double *values, struct mc_error *err)
+                        int chain_stat, bool shared, double *values, struct mc_error *err)
 {
     _Alignas(double) char buffer[BUFFER];
     const struct mc_chain *chains = step->chain + block->chains.first;
@@ -175,6 +199,7 @@ static int read_sources(const struct mc_step *step, const struct mc_block_reques
             .draws = block->draws.count,
             .column_step = block->chains.count * block->draws.count,
             .buffer = buffer,
+            .shared = shared,
         };
         transfer.values = values + first * block->draws.count;
         const struct mc_column *columns =
@@ -187,7 +212,13 @@ static int read_sources(const struct mc_step *step, const struct mc_block_reques
 int mc_read_block(const struct mc_step *step, const struct mc_block_request *block, double *values,
                   struct mc_error *err)
 {
-    return read_sources(step, block, -1, values, err);
+    return read_sources(step, block, -1, false, values, err);
+}
+
+int mc_read_share(const struct mc_step *step, const struct mc_block_request *block, double *values,
+                  struct mc_error *err)
+{
+    return read_sources(step, block, -1, mc_rank_count() > 1, values, err);
 }
 
 int mc_read_chain_stat(const struct mc_step *step, int stat, struct mc_range elements,
@@ -195,7 +226,7 @@ int mc_read_chain_stat(const struct mc_step *step, int stat, struct mc_range ele
 {
     struct mc_block_request all = {
         .columns = elements, .chains = {0, step->chains}, .draws = {0, 1}};
-    return read_sources(step, &all, stat, values, err);
+    return read_sources(step, &all, stat, false, values, err);
 }
 
 int mc_find_stat(const struct mc_run *run, const char *name)

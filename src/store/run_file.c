@@ -1,8 +1,10 @@
 #include "store/run_file.h"
 
 #include "base/size.h"
+#include "store/checksums.h"
 #include "store/listing.h"
 #include "store/root.h"
+#include "store/schema.h"
 #include "store/skeleton.h"
 
 #include <math.h>
@@ -30,6 +32,7 @@ struct inspection {
     const char *path;
     struct mc_run_shape *shape;
     bool as_written; /* every array is still where and how sampling can fill it */
+    bool mislabelled;
     struct mc_error *err;
 };
 
@@ -76,7 +79,12 @@ static int read_grid(struct inspection *in, const struct mc_listing *posterior)
     in->shape->chains = first->shape[chain];
     in->shape->draws = first->shape[chain + 1];
     size_t chains = mc_times(in->shape->steps, in->shape->chains);
-    return chains > 0 && chains <= MC_MAX_CHAINS ? MC_OK : damaged(in, "posterior");
+    if (chains == 0 || chains > MC_MAX_CHAINS)
+        return damaged(in, "posterior");
+    const struct mc_axis *numbers = first->axis[chain];
+    for (size_t i = 0; i < numbers->length && !in->mislabelled; i++)
+        in->mislabelled = mc_axis_number(numbers, i) != (double)i;
+    return MC_OK;
 }
 
 static int read_fields(struct inspection *in, const struct mc_listing *posterior,
@@ -170,6 +178,33 @@ static int inspect_chains(struct inspection *in, struct mc_run_offsets *offsets)
     return MC_OK;
 }
 
+static int inspect_checksums(struct inspection *in, struct mc_run_offsets *offsets)
+{
+    MC_SCOPED_LISTING(listing);
+    MC_TRY(list(in, "checksums", &listing));
+    const struct mc_dataset *sums = mc_find_dataset(&listing, "sums");
+    const struct mc_axis *words = mc_checksum_axis(sums, in->shape->steps * in->shape->chains);
+    offsets->checksums =
+        sums ? offset_of(in, sums, MC_VALUE_UNSIGNED, 2 * mc_checksum_words(in->shape)) : 0;
+    in->mislabelled |=
+        sums && (!words || mc_checksum_names_from(words->labels, words->length).hash !=
+                               mc_checksum_names(in->arena, in->shape).hash);
+    return MC_OK;
+}
+
+bool mc_run_file_is_intact(const char *path, const struct mc_run_offsets *offsets)
+{
+    static const char *const groups[] = {"exact", "summary", "curve", "records"};
+    for (size_t i = 0; i < MC_COUNT(groups); i++) {
+        MC_SCOPED_ARENA(arena);
+        struct mc_group group;
+        struct mc_error ignored;
+        if (mc_tables_read(&arena, path, groups[i], &group, &ignored) != MC_OK)
+            return false;
+    }
+    return !offsets->mislabelled;
+}
+
 int mc_run_file_inspect(struct mc_arena *arena, const char *path, struct mc_run_header *header,
                         struct mc_run_offsets *offsets, struct mc_error *err)
 {
@@ -179,9 +214,11 @@ int mc_run_file_inspect(struct mc_arena *arena, const char *path, struct mc_run_
     MC_TRY(mc_root_read(arena, file, path, &own, header, err));
     if (!own)
         return mc_fail(err, MC_BAD_INPUT, "%s was not written by mcsweep", path);
-    struct inspection in = {arena, file, path, &header->shape, true, err};
+    struct inspection in = {arena, file, path, &header->shape, true, false, err};
     MC_TRY(inspect_draws(&in, offsets));
     MC_TRY(inspect_chains(&in, offsets));
+    MC_TRY(inspect_checksums(&in, offsets));
+    offsets->mislabelled = in.mislabelled;
     if (!in.as_written)
         *offsets = (struct mc_run_offsets){0};
     return MC_OK;

@@ -35,6 +35,8 @@ struct mc_run_offsets {
     uint64_t *chain_stats; /* [chain_stat_count], each (chain[, length]) float64 */
     uint64_t draws_done;   /* (chain) int64 */
     uint64_t records;      /* /checkpoint/records: (2, chain, record_words) uint64 */
+    uint64_t checksums;    /* /checksums/sums: (2, chain, words) uint64; 0 if the file has none */
+    bool mislabelled;      /* the labels of its chains or checksums are damaged */
 };
 
 struct mc_run_header {
@@ -55,6 +57,9 @@ int mc_run_file_create(const char *path, const struct mc_run_header *header,
  * file's size, and are absent (`offsets->draws` is NULL) in a file that cannot be continued. */
 int mc_run_file_inspect(struct mc_arena *arena, const char *path, struct mc_run_header *header,
                         struct mc_run_offsets *offsets, struct mc_error *err);
+
+/* Whether all that sampling does not write is sound: the labels, /exact and the tables. */
+bool mc_run_file_is_intact(const char *path, const struct mc_run_offsets *offsets);
 
 /* NULL if there is none. */
 const char *mc_run_attribute(const struct mc_run_header *header, const char *name);

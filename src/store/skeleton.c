@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "store/checksums.h"
 #include "store/exact_group.h"
 #include "store/group_write.h"
 #include "store/schema.h"
@@ -12,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIXED_OVERHEAD = 40000, ARRAY_OVERHEAD = 600, AXIS_OVERHEAD = 500 };
+enum { FIXED_OVERHEAD = 44000, ARRAY_OVERHEAD = 660, AXIS_OVERHEAD = 500 };
 
 /* A group in the making. Its arrays begin with all its first `leading` axes. */
 struct builder {
@@ -159,14 +160,16 @@ static void write_chain_stats(hid_t file, const struct mc_skeleton *skeleton,
     write_group(file, &builder.group);
 }
 
-static void write_checkpoint(hid_t file, const struct mc_run_shape *shape, uint64_t *offset)
+/* Two slots for each chain, which checkpoints write in turn. */
+static void write_slots(hid_t file, const struct mc_run_shape *shape, const char *group,
+                        const char *name, struct mc_axis words, uint64_t *offset)
 {
     MC_SCOPED_ARENA(arena);
-    struct builder builder = {.arena = &arena, .group.name = "checkpoint"};
+    struct builder builder = {.arena = &arena, .group.name = group};
     add_leading_axis(&builder, mc_counted_axis(&arena, "slot", 2, 0));
     add_chain_axes(&builder, shape);
-    add_leading_axis(&builder, (struct mc_axis){.name = "word", .length = shape->record_words});
-    add_array(&builder, "records", MC_VALUE_UNSIGNED, offset);
+    add_leading_axis(&builder, words);
+    add_array(&builder, name, MC_VALUE_UNSIGNED, offset);
     write_group(file, &builder.group);
 }
 
@@ -198,13 +201,20 @@ static void write_all(struct mc_arena *arena, hid_t file, const struct mc_skelet
         struct mc_group exact = mc_exact_group(arena, skeleton->exact, shape, skeleton->axes);
         write_group(file, &exact);
     }
+    struct mc_checksum_names names = mc_checksum_names(arena, shape);
+    write_slots(file, shape, "checksums", "sums",
+                (struct mc_axis){"array", names.count, MC_VALUE_TEXT, names.names},
+                &offsets->checksums);
     if (shape->record_words > 0)
-        write_checkpoint(file, shape, &offsets->records);
+        write_slots(file, shape, "checkpoint", "records",
+                    (struct mc_axis){.name = "word", .length = shape->record_words},
+                    &offsets->records);
 }
 
 size_t mc_run_file_bytes(const struct mc_run_shape *shape, const struct mc_exact *exact)
 {
-    size_t draw = 0, chain = mc_plus(8, mc_times(shape->record_words, 16));
+    size_t draw = 0,
+           chain = mc_plus(8, mc_times(mc_plus(shape->record_words, mc_checksum_words(shape)), 16));
     size_t labels = mc_times(mc_plus(shape->chains, shape->steps), 8);
     size_t metadata = mc_times(shape->variable_count + shape->draw_stat_count, ARRAY_OVERHEAD);
     for (size_t v = 0; v < shape->variable_count; v++) {
@@ -219,7 +229,7 @@ size_t mc_run_file_bytes(const struct mc_run_shape *shape, const struct mc_exact
         chain = mc_plus(chain, mc_times(mc_larger(shape->chain_stats[s].length, 1), 8));
     chain = mc_plus(chain, mc_times(draw, mc_plus(shape->draws, shape->warmup_draws)));
     size_t copies = shape->warmup_draws ? 2 : 1;
-    metadata = mc_plus(mc_times(metadata, copies), mc_times(labels, 2 * copies + 2));
+    metadata = mc_plus(mc_times(metadata, copies), mc_times(labels, 2 * copies + 3));
     metadata = mc_plus(metadata, exact ? mc_exact_bytes(exact, shape) : 0);
     return mc_plus(mc_times(mc_times(shape->steps, shape->chains), chain),
                    mc_plus(metadata, FIXED_OVERHEAD));

@@ -12,6 +12,7 @@ struct mc_strided {
     uint64_t offset;
     enum mc_value_type type;
     size_t step_stride, chain_stride, draw_stride;
+    const struct mc_row_checksums *checksums; /* or NULL */
 };
 
 struct mc_column {

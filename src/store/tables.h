@@ -55,7 +55,8 @@ int mc_tables_create(const char *path, struct mc_error *err);
 int mc_tables_write(const char *path, const struct mc_group *groups, size_t count,
                     struct mc_error *err);
 
-/* Without such a group, array_count is 0. Arrays come in the order in which they were written. */
+/* Without such a group, array_count is 0. Arrays come in the order in which they were written.
+ * A group that fails its checksum is MC_BAD_INPUT. */
 int mc_tables_read(struct mc_arena *arena, const char *path, const char *name,
                    struct mc_group *group, struct mc_error *err);
 

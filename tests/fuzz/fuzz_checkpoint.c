@@ -5,8 +5,8 @@
 #include "fuzz.h"
 
 #include "base/size.h"
-#include "run/checkpoint.h"
 #include "run/plan.h"
+#include "run/restore.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,8 +64,8 @@ static void prepare(struct subject *subject, const char *sampler, size_t variant
     advance_to(subject, variant & 2 ? job->options.warmup * 3 / 4 : 0);
     if (!mc_record_is_safe(job, subject->chains[0]->record))
         abort();
-    subject->sound = mc_copy(&arena, subject->sweep->records, CHAINS * job->format.record_words,
-                             sizeof(uint64_t));
+    subject->sound = mc_copy(&arena, subject->sweep->states.records,
+                             CHAINS * job->format.record_words, sizeof(uint64_t));
 }
 
 /* A field, a place in it, and a value: a small number, an odd one, or the top of any double. A
@@ -93,7 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!subject->sound)
         prepare(subject, samplers[sampler], variant);
     const struct mc_job *job = &subject->plan.job;
-    memcpy(subject->sweep->records, subject->sound,
+    memcpy(subject->sweep->states.records, subject->sound,
            CHAINS * job->format.record_words * sizeof(uint64_t));
     for (size_t i = 0; i < CHAINS; i++)
         subject->chains[i]->record->transitions = bytes[2];

@@ -8,6 +8,7 @@
 #include "base/size.h"
 #include "input/span.h"
 #include "reduce/reduce.h"
+#include "store/h5.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -59,13 +60,22 @@ static void fill(int fd, uint64_t offset, size_t count, struct mc_span *rest)
     }
 }
 
+/* As in a file of release 0.1.0, since no made-up draws would match them. */
+static bool drop_checksums(const char *path)
+{
+    struct mc_error err;
+    MC_SCOPED_ID(file) = H5I_INVALID_HID;
+    return mc_h5_open(path, H5F_ACC_RDWR, &file, &err) == MC_OK &&
+           H5Ldelete(file, "checksums", H5P_DEFAULT) >= 0;
+}
+
 static void write_file(struct mc_arena *arena, const char *path, struct mc_span text)
 {
     struct mc_error err;
     struct mc_run_header header = {.shape = shape};
     struct mc_run_offsets offsets;
     text.start = take_attributes(arena, text, &header);
-    if (mc_run_file_create(path, &header, NULL, &err) != MC_OK ||
+    if (mc_run_file_create(path, &header, NULL, &err) != MC_OK || !drop_checksums(path) ||
         mc_run_file_inspect(arena, path, &header, &offsets, &err) != MC_OK)
         abort();
     MC_SCOPED_FD(fd) = open(path, O_WRONLY | O_CLOEXEC);

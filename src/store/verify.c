@@ -1,0 +1,227 @@
+#include "store/verify.h"
+
+#include "base/size.h"
+#include "base/text.h"
+#include "store/checksums.h"
+#include "store/h5.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PIECE_BYTES = 1 << 16 };
+
+/* The lists have a place for each chain of the file. */
+struct mc_row_checksums {
+    struct mc_located_array of;
+    size_t word, chains;
+    const uint64_t *draws; /* that each sum covers; NULL in /chain_stats */
+    uint64_t *sums;
+    atomic_bool *claimed;
+};
+
+static int refuse(const struct mc_source *source, const struct mc_source_chain *chain,
+                  const char *what, struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    return mc_fail_as_damaged(source->path, mc_run_attribute(&source->header, "extracted_from"),
+                              mc_sprintf(&arena, "%s of %s", what,
+                                         mc_chain_text(&arena, chain->number, chain->step_size)),
+                              err);
+}
+
+struct named_word {
+    const char *name;
+    size_t word;
+};
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct named_word *)a)->name, ((const struct named_word *)b)->name);
+}
+
+/* One file's checksums, on their way to the arrays. */
+struct table {
+    const struct mc_located *located;
+    struct mc_checksum_names names;
+    uint64_t *draws, *warmup_draws;
+    size_t row_count;
+    struct mc_row_checksums *rows;
+};
+
+/* By name, since another tool may have added, dropped or rearranged arrays. */
+static void match_arrays(struct mc_arena *arena, struct table *table)
+{
+    MC_SCOPED_ARENA(scratch);
+    const struct mc_located *located = table->located;
+    size_t count = table->names.count, chains = located->steps * located->chains;
+    struct named_word *words = MC_NEW(&scratch, struct named_word, count);
+    for (size_t i = 0; i < count; i++)
+        words[i] = (struct named_word){table->names.names[i], i};
+    qsort(words, count, sizeof *words, by_name);
+    table->draws = MC_NEW(arena, uint64_t, chains);
+    table->warmup_draws = MC_NEW(arena, uint64_t, chains);
+    table->rows = MC_NEW(arena, struct mc_row_checksums, located->count);
+    for (size_t i = 0; i < located->count; i++) {
+        const struct mc_located_array *of = &located->arrays[i];
+        struct named_word key = {mc_sprintf(&scratch, "%s/%s", of->group, of->name), 0};
+        const struct named_word *found = bsearch(&key, words, count, sizeof key, by_name);
+        size_t row = mc_larger(of->draws, 1) * of->width;
+        if (!found || of->array->chain_stride != row || of->array->draw_stride != of->width ||
+            (located->steps > 1 && of->array->step_stride != row * located->chains))
+            continue;
+        bool warmup = mc_starts_with(of->group, "warmup_");
+        struct mc_row_checksums *rows = &table->rows[table->row_count++];
+        *rows = (struct mc_row_checksums){.of = *of,
+                                          .word = found->word,
+                                          .chains = located->chains,
+                                          .draws = !of->draws ? NULL
+                                                   : warmup   ? table->warmup_draws
+                                                              : table->draws,
+                                          .sums = MC_NEW(arena, uint64_t, chains),
+                                          .claimed = MC_NEW(arena, atomic_bool, chains)};
+        of->array->checksums = rows;
+    }
+}
+
+static const struct mc_chain_checksums *newer_slot(const struct table *table,
+                                                   const struct mc_source_chain *chain,
+                                                   const uint64_t *const slots[2])
+{
+    const struct mc_chain_checksums *newer = NULL;
+    for (size_t slot = 0; slot < 2; slot++) {
+        const struct mc_chain_checksums *sums = (const void *)slots[slot];
+        if (sums->own == mc_own_checksum(sums, &table->names, chain->step_size, chain->number) &&
+            sums->draws <= table->located->draws &&
+            (!newer || sums->draws + sums->warmup_draws > newer->draws + newer->warmup_draws))
+            newer = sums;
+    }
+    return newer;
+}
+
+/* False if the chain has draws that no sound checksums cover, or has lost some that they do. */
+static bool take_chain(const struct table *table, struct mc_source_chain *chain, size_t index,
+                       const struct mc_chain_checksums *sums)
+{
+    const struct mc_located *located = table->located;
+    if (sums ? located->sealed && sums->draws != chain->draws : located->sealed || chain->draws)
+        return false;
+    chain->draws = sums ? mc_smaller(chain->draws, sums->draws) : 0;
+    table->draws[index] = sums ? sums->draws : 0;
+    table->warmup_draws[index] = sums ? sums->warmup_draws : 0;
+    /* Each checkpoint overwrites a chain's statistics, so until the last they may be torn. */
+    bool at_rest = located->sealed || chain->draws == located->draws;
+    for (struct mc_row_checksums *rows = table->rows; rows < table->rows + table->row_count;
+         rows++) {
+        rows->sums[index] = sums ? ((const uint64_t *)sums)[rows->word] : 0;
+        atomic_init(&rows->claimed[index], !rows->draws && !at_rest);
+    }
+    return true;
+}
+
+static int take_chains(const struct table *table, const struct mc_strided *stored,
+                       struct mc_source *source, struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    size_t words = table->names.count, bytes = words * sizeof(uint64_t);
+    size_t all = table->located->steps * table->located->chains;
+    size_t limit = mc_divide_up(PIECE_BYTES, bytes), first = 0, end = 0;
+    uint64_t *piece = MC_NEW(&arena, uint64_t, 2 * limit * words);
+    for (size_t i = 0; i < source->chain_count; i++) {
+        struct mc_source_chain *chain = &source->chains[i];
+        size_t index = chain->step * table->located->chains + chain->position;
+        if (index < first || index >= end) {
+            first = index;
+            end = mc_smaller(first + limit, all);
+            for (size_t slot = 0; slot < 2; slot++)
+                MC_TRY(mc_spill_read(stored->bytes, stored->offset + (slot * all + first) * bytes,
+                                     &piece[slot * limit * words], (end - first) * bytes, err));
+        }
+        const uint64_t *slots[] = {&piece[(index - first) * words],
+                                   &piece[(limit + index - first) * words]};
+        if (!take_chain(table, chain, index, newer_slot(table, chain, slots)))
+            return refuse(source, chain, "the count of the draws", err);
+    }
+    return MC_OK;
+}
+
+int mc_attach_checksums(struct mc_arena *arena, struct mc_source *source,
+                        const struct mc_located *located, const struct mc_strided *sums,
+                        const struct mc_axis *words, struct mc_error *err)
+{
+    struct table table = {.located = located,
+                          .names = mc_checksum_names_from(words->labels, words->length)};
+    match_arrays(arena, &table);
+    return take_chains(&table, sums, source, err);
+}
+
+static size_t place_of(const struct mc_row_checksums *rows, const struct mc_chain *chain)
+{
+    const struct mc_source_chain *stored = &chain->source->chains[chain->index];
+    return stored->step * rows->chains + stored->position;
+}
+
+struct mc_row_check mc_row_check_begin(const struct mc_strided *array, const struct mc_chain *chain,
+                                       struct mc_range elements, bool shared)
+{
+    const struct mc_row_checksums *rows = array->checksums;
+    if (!rows)
+        return (struct mc_row_check){0};
+    size_t index = place_of(rows, chain), width = rows->of.width;
+    /* Ranks that share out an array's elements each check the chains that fall to theirs. */
+    bool anothers = shared && rows->of.selected == width &&
+                    index % rows->chains * width / rows->chains - elements.first >= elements.count;
+    if (anothers || rows->claimed[index] || atomic_exchange(&rows->claimed[index], true))
+        return (struct mc_row_check){0};
+    size_t size = mc_value_bytes(array->type);
+    uint64_t begin = array->offset + index * array->chain_stride * size;
+    uint64_t draws = rows->draws ? mc_smaller(rows->draws[index], rows->of.draws) : 1;
+    return (struct mc_row_check){array, chain, begin, begin, begin + draws * width * size, 0};
+}
+
+static void add_next(struct mc_row_check *check, const void *bytes, size_t size)
+{
+    size_t each = mc_value_bytes(check->array->type);
+    check->sum += mc_checksum(bytes, each, (check->next - check->begin) / each, size / each);
+    check->next += size;
+}
+
+static int read_up_to(struct mc_row_check *check, uint64_t address, struct mc_error *err)
+{
+    uint64_t buffer[PIECE_BYTES / sizeof(uint64_t)];
+    while (check->next < address) {
+        size_t size = mc_smaller(sizeof buffer, address - check->next);
+        MC_TRY(mc_check_stop(err));
+        MC_TRY(mc_spill_read(check->array->bytes, check->next, buffer, size, err));
+        add_next(check, buffer, size);
+    }
+    return MC_OK;
+}
+
+int mc_row_check_add(struct mc_row_check *check, uint64_t address, const void *bytes, size_t size,
+                     struct mc_error *err)
+{
+    uint64_t end = mc_smaller(address + size, check->end);
+    if (end <= check->next)
+        return MC_OK;
+    MC_TRY(read_up_to(check, mc_smaller(address, end), err));
+    if (check->next < end)
+        add_next(check, (const char *)bytes + (check->next - address), end - check->next);
+    return MC_OK;
+}
+
+int mc_row_check_end(struct mc_row_check *check, struct mc_error *err)
+{
+    if (!check->array)
+        return MC_OK;
+    const struct mc_row_checksums *rows = check->array->checksums;
+    size_t index = place_of(rows, check->chain);
+    MC_TRY(read_up_to(check, check->end, err));
+    if (check->sum == rows->sums[index])
+        return MC_OK;
+    rows->claimed[index] = false;
+    MC_SCOPED_ARENA(arena);
+    const struct mc_source *source = check->chain->source;
+    return refuse(source, &source->chains[check->chain->index],
+                  mc_sprintf(&arena, "/%s/%.200s", rows->of.group, rows->of.name), err);
+}
