@@ -24,6 +24,7 @@ build libyaml-dev yaml has_library yaml-0.1
 build libjansson-dev jansson has_library jansson
 build libxxhash-dev xxhash has_library libxxhash
 test check check has_library check
+test hdf5-tools hdf5=*=mpi_openmpi_* has_program h5repack
 test netcdf-bin libnetcdf has_program ncdump
 test python3-pytest pytest has_module pytest
 test python3-pytest-xdist pytest-xdist has_module xdist

@@ -5,6 +5,7 @@
 #include "import/unpack.h"
 #include "store/checksums.h"
 #include "store/exact_group.h"
+#include "store/paths.h"
 #include "store/root.h"
 #include "store/verify.h"
 
@@ -483,7 +484,8 @@ int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source)
         MC_TRY(list(&reader, "chain_stats", &chain_stats));
         MC_TRY(read_exact(&reader));
     }
-    bool sealed = !source->unfinished;
+    bool sealed =
+        !source->unfinished && mc_finished_name(opener->arena, source->path) == source->path;
     MC_TRY(read_chains(&reader, &chain_stats));
     if (reader.own)
         MC_TRY(read_checksums(&reader, sealed));

@@ -76,7 +76,8 @@ static int read_part(void *context, size_t part, size_t worker, struct mc_error 
     struct mc_block_request block = read->whole;
     block.chains = part_of(read->whole.chains, part, read->parts);
     size_t first = block.chains.first - read->whole.chains.first;
-    return mc_read_share(read->step, &block, read->into + first * block.draws.count, err);
+    return mc_read_in_pass(read->step, &block, MC_OTHER_COLUMNS,
+                           read->into + first * block.draws.count, err);
 }
 
 static int read_piece(void *context, size_t first_chain, size_t chains, size_t first_draw,
@@ -230,7 +231,7 @@ static int reduce_block(void *context, size_t index, size_t worker, struct mc_er
     struct mc_block_request all = {
         MC_POSTERIOR, block->columns, {0, shape->chains}, {0, shape->draws}};
     if (values)
-        MC_TRY(mc_read_share(block->point->step, &all, values, err));
+        MC_TRY(mc_read_in_pass(block->point->step, &all, MC_OTHER_COLUMNS, values, err));
     for (size_t i = 0; i < block->columns.count; i++) {
         column.index = block->columns.first + i;
         const double *own = values ? values + i * shape->chains * shape->draws : NULL;

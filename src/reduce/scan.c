@@ -51,7 +51,8 @@ static int scan_piece(const struct plan *plan, struct mc_block_request block, si
     size_t per_column = block.chains.count * block.draws.count;
     for (size_t s = 0, place = 0; s < plan->span_count; place += plan->spans[s++].count) {
         block.columns = plan->spans[s];
-        MC_TRY(mc_read_block(scan->step, &block, reader->buffer + place * per_column, err));
+        MC_TRY(mc_read_in_pass(scan->step, &block, MC_LATER_DRAWS,
+                               reader->buffer + place * per_column, err));
     }
     for (size_t chain = 0; chain < block.chains.count; chain++) {
         for (size_t i = 0; i < scan->column_count; i++)

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 uint64_t mc_checksum(const void *values, size_t value_bytes, uint64_t first, size_t count)
 {
@@ -89,9 +90,11 @@ struct mc_checksum_names mc_checksum_names(struct mc_arena *arena, const struct 
 uint64_t mc_own_checksum(const struct mc_chain_checksums *sums,
                          const struct mc_checksum_names *names, double step_size, int64_t number)
 {
-    double label = isnan(step_size) ? 0 : step_size;
-    uint64_t key = mc_hash(names->hash + (uint64_t)number, &label, sizeof label);
-    return mc_hash(key, &sums->draws, (names->count - 1) * sizeof(uint64_t));
+    uint64_t label = 0;
+    if (!isnan(step_size))
+        memcpy(&label, &step_size, sizeof label);
+    return mc_hash(names->hash + label + (uint64_t)number, &sums->draws,
+                   (names->count - 1) * sizeof(uint64_t));
 }
 
 const struct mc_axis *mc_checksum_axis(const struct mc_dataset *dataset, size_t chains)

@@ -74,9 +74,14 @@ struct mc_block_request {
 int mc_read_block(const struct mc_step *step, const struct mc_block_request *block, double *values,
                   struct mc_error *err);
 
-/* The same, where the ranks between them read every column, and so can share the checksums too. */
-int mc_read_share(const struct mc_step *step, const struct mc_block_request *block, double *values,
-                  struct mc_error *err);
+/* What else is sure to be read. Checking then takes no reads of its own, but may fail later. */
+enum mc_also_read {
+    MC_NOTHING_ELSE,
+    MC_OTHER_COLUMNS, /* of the same draws, perhaps by other ranks */
+    MC_LATER_DRAWS,   /* of the same columns, in order */
+};
+int mc_read_in_pass(const struct mc_step *step, const struct mc_block_request *block,
+                    enum mc_also_read also, double *values, struct mc_error *err);
 
 /* Indices into run->stats and run->chain_stats, or -1. */
 int mc_find_stat(const struct mc_run *run, const char *name);

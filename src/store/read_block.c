@@ -20,7 +20,7 @@ struct transfer {
     double *values;
     size_t column_step; /* in `values` */
     char *buffer;
-    bool shared;
+    enum mc_also_read also;
 };
 
 static size_t gap_of(const struct mc_strided *array)
@@ -77,7 +77,7 @@ static struct mc_row_check begin_check(const struct transfer *transfer, size_t c
 {
     struct mc_range elements = {transfer->columns->element, transfer->column_count};
     return mc_row_check_begin(transfer->columns->array, &transfer->chains[chain], elements,
-                              transfer->shared);
+                              transfer->also);
 }
 
 static int read_checked(const struct mc_strided *array, struct mc_row_check *check,
@@ -182,7 +182,8 @@ static int read_columns(struct transfer transfer, const struct mc_column *column
 
 /* Reads a section of the draws or, unless it is negative, that statistic of whole chains. */
 static int read_sources(const struct mc_step *step, const struct mc_block_request *block,
-                        int chain_stat, bool shared, double *values, struct mc_error *err)
+                        int chain_stat, enum mc_also_read also, double *values,
+                        struct mc_error *err)
 {
     _Alignas(double) char buffer[BUFFER];
     const struct mc_chain *chains = step->chain + block->chains.first;
@@ -199,7 +200,7 @@ static int read_sources(const struct mc_step *step, const struct mc_block_reques
             .draws = block->draws.count,
             .column_step = block->chains.count * block->draws.count,
             .buffer = buffer,
-            .shared = shared,
+            .also = also,
         };
         transfer.values = values + first * block->draws.count;
         const struct mc_column *columns =
@@ -212,13 +213,16 @@ static int read_sources(const struct mc_step *step, const struct mc_block_reques
 int mc_read_block(const struct mc_step *step, const struct mc_block_request *block, double *values,
                   struct mc_error *err)
 {
-    return read_sources(step, block, -1, false, values, err);
+    return read_sources(step, block, -1, MC_NOTHING_ELSE, values, err);
 }
 
-int mc_read_share(const struct mc_step *step, const struct mc_block_request *block, double *values,
-                  struct mc_error *err)
+int mc_read_in_pass(const struct mc_step *step, const struct mc_block_request *block,
+                    enum mc_also_read also, double *values, struct mc_error *err)
 {
-    return read_sources(step, block, -1, mc_rank_count() > 1, values, err);
+    size_t draws = block->section < MC_WARMUP_POSTERIOR ? step->draws : step->warmup_draws;
+    bool nothing_left = also == MC_LATER_DRAWS ? block->draws.first + block->draws.count == draws
+                                               : mc_rank_count() == 1;
+    return read_sources(step, block, -1, nothing_left ? MC_NOTHING_ELSE : also, values, err);
 }
 
 int mc_read_chain_stat(const struct mc_step *step, int stat, struct mc_range elements,
@@ -226,7 +230,7 @@ int mc_read_chain_stat(const struct mc_step *step, int stat, struct mc_range ele
 {
     struct mc_block_request all = {
         .columns = elements, .chains = {0, step->chains}, .draws = {0, 1}};
-    return read_sources(step, &all, stat, false, values, err);
+    return read_sources(step, &all, stat, MC_NOTHING_ELSE, values, err);
 }
 
 int mc_find_stat(const struct mc_run *run, const char *name)

@@ -10,14 +10,15 @@
 #include <string.h>
 
 enum { PIECE_BYTES = 1 << 16 };
+static const uint64_t taken = UINT64_MAX;
 
 /* The lists have a place for each chain of the file. */
 struct mc_row_checksums {
     struct mc_located_array of;
     size_t word, chains;
-    const uint64_t *draws; /* that each sum covers; NULL in /chain_stats */
-    uint64_t *sums;
-    atomic_bool *claimed;
+    const uint64_t *draws;          /* that each sum covers; NULL in /chain_stats */
+    uint64_t *sums;                 /* of the part that is still unchecked */
+    atomic_uint_least64_t *checked; /* bytes; `taken` once all are, and while a thread is at it */
 };
 
 static int refuse(const struct mc_source *source, const struct mc_source_chain *chain,
@@ -79,7 +80,7 @@ static void match_arrays(struct mc_arena *arena, struct table *table)
                                                    : warmup   ? table->warmup_draws
                                                               : table->draws,
                                           .sums = MC_NEW(arena, uint64_t, chains),
-                                          .claimed = MC_NEW(arena, atomic_bool, chains)};
+                                          .checked = MC_NEW(arena, atomic_uint_least64_t, chains)};
         of->array->checksums = rows;
     }
 }
@@ -91,7 +92,8 @@ static const struct mc_chain_checksums *newer_slot(const struct table *table,
     const struct mc_chain_checksums *newer = NULL;
     for (size_t slot = 0; slot < 2; slot++) {
         const struct mc_chain_checksums *sums = (const void *)slots[slot];
-        if (sums->own == mc_own_checksum(sums, &table->names, chain->step_size, chain->number) &&
+        if (sums->own &&
+            sums->own == mc_own_checksum(sums, &table->names, chain->step_size, chain->number) &&
             sums->draws <= table->located->draws &&
             (!newer || sums->draws + sums->warmup_draws > newer->draws + newer->warmup_draws))
             newer = sums;
@@ -114,7 +116,7 @@ static bool take_chain(const struct table *table, struct mc_source_chain *chain,
     for (struct mc_row_checksums *rows = table->rows; rows < table->rows + table->row_count;
          rows++) {
         rows->sums[index] = sums ? ((const uint64_t *)sums)[rows->word] : 0;
-        atomic_init(&rows->claimed[index], !rows->draws && !at_rest);
+        atomic_init(&rows->checked[index], rows->draws || at_rest ? 0 : taken);
     }
     return true;
 }
@@ -162,21 +164,29 @@ static size_t place_of(const struct mc_row_checksums *rows, const struct mc_chai
 }
 
 struct mc_row_check mc_row_check_begin(const struct mc_strided *array, const struct mc_chain *chain,
-                                       struct mc_range elements, bool shared)
+                                       struct mc_range elements, enum mc_also_read also)
 {
     const struct mc_row_checksums *rows = array->checksums;
     if (!rows)
         return (struct mc_row_check){0};
     size_t index = place_of(rows, chain), width = rows->of.width;
     /* Ranks that share out an array's elements each check the chains that fall to theirs. */
-    bool anothers = shared && rows->of.selected == width &&
+    bool anothers = also == MC_OTHER_COLUMNS && rows->of.selected == width &&
                     index % rows->chains * width / rows->chains - elements.first >= elements.count;
-    if (anothers || rows->claimed[index] || atomic_exchange(&rows->claimed[index], true))
+    uint64_t checked = anothers || rows->checked[index] == taken
+                           ? taken
+                           : atomic_exchange(&rows->checked[index], taken);
+    if (checked == taken)
         return (struct mc_row_check){0};
     size_t size = mc_value_bytes(array->type);
     uint64_t begin = array->offset + index * array->chain_stride * size;
     uint64_t draws = rows->draws ? mc_smaller(rows->draws[index], rows->of.draws) : 1;
-    return (struct mc_row_check){array, chain, begin, begin, begin + draws * width * size, 0};
+    return (struct mc_row_check){.array = array,
+                                 .chain = chain,
+                                 .begin = begin,
+                                 .next = begin + checked,
+                                 .end = begin + draws * width * size,
+                                 .resumed = also == MC_LATER_DRAWS};
 }
 
 static void add_next(struct mc_row_check *check, const void *bytes, size_t size)
@@ -216,10 +226,14 @@ int mc_row_check_end(struct mc_row_check *check, struct mc_error *err)
         return MC_OK;
     const struct mc_row_checksums *rows = check->array->checksums;
     size_t index = place_of(rows, check->chain);
-    MC_TRY(read_up_to(check, check->end, err));
-    if (check->sum == rows->sums[index])
+    if (!check->resumed)
+        MC_TRY(read_up_to(check, check->end, err));
+    rows->sums[index] -= check->sum;
+    if (!check->resumed && rows->sums[index] == 0)
         return MC_OK;
-    rows->claimed[index] = false;
+    rows->checked[index] = check->next - check->begin;
+    if (check->resumed)
+        return MC_OK;
     MC_SCOPED_ARENA(arena);
     const struct mc_source *source = check->chain->source;
     return refuse(source, &source->chains[check->chain->index],

@@ -29,13 +29,14 @@ struct mc_row_check {
     const struct mc_chain *chain;
     uint64_t begin, next, end; /* addresses */
     uint64_t sum;
+    bool resumed; /* later, by another read */
 };
 
-/* For a read of these elements of the chain's draws. With `shared`, other ranks read the rest. */
+/* For a read of these elements of the chain's draws. */
 struct mc_row_check mc_row_check_begin(const struct mc_strided *array, const struct mc_chain *chain,
-                                       struct mc_range elements, bool shared);
+                                       struct mc_range elements, enum mc_also_read also);
 /* These bytes have been read from `address`, which must not fall from one call to the next. */
 int mc_row_check_add(struct mc_row_check *check, uint64_t address, const void *bytes, size_t size,
                      struct mc_error *err);
-/* Reads the rest. Damage is MC_BAD_INPUT. */
+/* Reads the rest, unless a later read will. Damage is MC_BAD_INPUT. */
 int mc_row_check_end(struct mc_row_check *check, struct mc_error *err);

@@ -1,6 +1,7 @@
 """What a run costs beside its transitions: start-up, checkpoints, ranks, writing and memory."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -72,6 +73,29 @@ def bench_writing() -> Iterator[Row]:
     yield Row("sampling and storing every draw", 100 * plain / ours.wall, "% of plain write()",
               f"{size / ours.wall / 1e9:.2f} GB/s against {size / plain / 1e9:.2f}, both synced",
               at_least=70)
+
+
+def bench_checksums() -> Iterator[Row]:
+    """Each value is summed when it is written and when it is reduced. Only the second can be left
+    out, so its cost is counted twice."""
+    import h5py
+
+    for dim, chains, draws in [(1, 64, 200_000), (20, 64, 20_000)]:
+        flags = ["--model", "normal", "--set", f"dim={dim}", "--step-size", 2.4 / dim**0.5,
+                 "--chains", chains, "--draws", draws]
+        job = least(lambda: run(*flags).cpu)
+        shutil.copy("run.h5", "bare.h5")
+        with h5py.File("bare.h5", "r+") as file:
+            del file["checksums"]
+        pairs = [[timed(MCSWEEP, "reduce", path).cpu for path in ("run.h5", "bare.h5")]
+                 for _ in range(15)]
+        checked, bare = map(min, zip(*pairs))
+        yield Row(f"checksums, on a normal of dimension {dim}", 200 * (checked - bare) / job,
+                  "% of the job", f"reducing takes {checked:.3f} s against {bare:.3f}; "
+                  f"the job {job:.2f}", at_most=3)
+    seconds = least(lambda: timed(MCSWEEP, "run", *flags, "-o", "run.h5").wall)
+    yield Row("checking a run before it goes on", Path("run.h5").stat().st_size / seconds / 1e9,
+              "GB/s", "from the page cache")
 
 
 def bench_memory() -> Iterator[Row]:
