@@ -121,7 +121,7 @@ def test_ranks_share_the_checking_and_the_mending(chain, sound):
 def test_damaged_tables_labels_and_states_are_mended(name, place, sound):
     damaged_copy(sound, name, place)
     if name == "records/words":
-        assert "/records" in complaint("report", "run.h5", "-o", "page.html")
+        assert "only its draws" in mcsweep("report", "run.h5", "-o", "page.html").stderr
     assert_mended(RUN, sound)
     for name, values in arrays(sound, ["summary"]).items():
         np.testing.assert_array_equal(arrays("run.h5", ["summary"])[name], values)
@@ -154,10 +154,12 @@ def test_a_backup_with_a_checkpoint_newer_than_its_draws_goes_back_to_the_older(
     assert_same_draws("run.h5", "sound.h5")
 
 
-@pytest.mark.parametrize("name, place", [("posterior/x", (0, 3, 7)), ("records/words", (900,))])
-def test_keep_best_is_mended_with_all_its_rows(name, place):
+@pytest.mark.parametrize("name, place, status", [
+    ("posterior/x", (0, 3, 7), 2), ("records/words", (900,), 0), ("exact/mean", (1,), 2)])
+def test_keep_best_is_mended_with_all_its_rows(name, place, status):
     mcsweep(*WAVES, "-o", "sound.h5")
-    assert "is damaged" in complaint("reduce", damaged_copy("sound.h5", name, place))
+    assert "command mends" in mcsweep("reduce", damaged_copy("sound.h5", name, place),
+                                      status=status).stderr
     assert_mended(WAVES, "sound.h5")
 
 

@@ -421,6 +421,9 @@ static int read_exact(const struct reader *reader)
     struct mc_group group;
     MC_TRY(list(reader, "exact", &listing));
     MC_TRY(mc_group_read(reader->arena, &listing, &group, reader->opener->err));
+    if (group.damaged)
+        return mc_fail_as_damaged(listing.path, &reader->source->header, "/exact",
+                                  reader->opener->err);
     reader->source->exact = mc_exact_of_group(reader->arena, &group, reader->all_columns,
                                               reader->kept, reader->source->schema.columns);
     return MC_OK;

@@ -114,10 +114,10 @@ int mc_result_store(const char *path, const struct mc_result *result, struct mc_
     };
     const struct mc_group groups[] = {
         table_group(&arena, result, MC_TABLE_VARIABLES,
-                    (struct mc_group){"summary", 2 - no_grid, axes + no_grid, 0, NULL}),
+                    (struct mc_group){"summary", 2 - no_grid, .axes = axes + no_grid}),
         table_group(&arena, result, MC_TABLE_CURVE,
-                    (struct mc_group){"curve", 1, no_grid ? &row : axes, 0, NULL}),
-        {"records", 2, axes + 1, MC_COUNT(arrays), arrays},
+                    (struct mc_group){"curve", 1, .axes = no_grid ? &row : axes}),
+        {"records", 2, axes + 1, MC_COUNT(arrays), .arrays = arrays},
     };
     return mc_tables_write(path, groups, MC_COUNT(groups), err);
 }
@@ -184,14 +184,14 @@ int mc_read_records(struct mc_arena *arena, const char *path, struct mc_result *
     struct mc_group group;
     MC_TRY(mc_tables_read(arena, path, "records", &group, err));
     const int64_t *version = mc_group_values(&group, "version", MC_VALUE_INTEGER, 1);
-    if (!version || *version != record_version)
+    if (!group.damaged && (!version || *version != record_version))
         return MC_OK;
     const struct mc_axis *names = mc_group_axis(&group, "variable");
     const struct mc_axis *word = mc_group_axis(&group, "word");
     const char *const *model = mc_group_values(&group, "model", MC_VALUE_TEXT, 1);
     const char *const *sampler = mc_group_values(&group, "sampler", MC_VALUE_TEXT, 1);
-    if (names && names->type == MC_VALUE_TEXT && names->labels && names->length && word && model &&
-        sampler) {
+    if (!group.damaged && names && names->type == MC_VALUE_TEXT && names->labels && names->length &&
+        word && model && sampler) {
         void *words = (void *)mc_group_values(&group, "words", MC_VALUE_UNSIGNED, word->length);
         result->model = *model;
         result->sampler = *sampler;
@@ -201,7 +201,9 @@ int mc_read_records(struct mc_arena *arena, const char *path, struct mc_result *
         if (words && result->derived && unpack(arena, words, word->length, result))
             return MC_OK;
     }
-    mc_note("%s: the stored results are damaged, so only its draws are used", path);
+    mc_note("%s: the stored results are damaged, so only its draws are used; the run's own command "
+            "mends them",
+            path);
     result->point_count = 0;
     return MC_OK;
 }

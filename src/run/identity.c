@@ -143,12 +143,17 @@ const char *mc_run_difference(struct mc_arena *arena, const struct mc_run_header
     name = name ? name : first_changed(found, wanted);
     if (name)
         return describe(arena, name, wanted, found);
-    return same_arrays(&wanted->shape, &found->shape) ? NULL : "arrays of another shape";
+    if (same_arrays(&wanted->shape, &found->shape))
+        return NULL;
+    return mc_sprintf(arena, "the arrays of another release, %.40s",
+                      text_of(found, "mcsweep_version"));
 }
 
 bool mc_run_is_outdated(const struct mc_run_header *wanted, const struct mc_run_header *found)
 {
     return strcmp(text_of(found, "mcsweep_version"), MC_VERSION) != 0 ||
+           (!first_changed(wanted, found) && !first_changed(found, wanted) &&
+            !same_arrays(&wanted->shape, &found->shape)) ||
            (differs(wanted, found, "sampler_version") && !differs(wanted, found, "sampler")) ||
            (differs(wanted, found, "backend") && !differs(wanted, found, "model_hash"));
 }

@@ -70,7 +70,8 @@ uint64_t mc_own_checksum(const struct mc_chain_checksums *sums,
 const struct mc_axis *mc_checksum_axis(const struct mc_dataset *dataset, size_t chains);
 
 /* Says that `part` of a file fails its checksum, and how to mend it. Returns MC_BAD_INPUT. */
-int mc_fail_as_damaged(const char *path, bool extract, const char *part, struct mc_error *err);
+int mc_fail_as_damaged(const char *path, const struct mc_run_header *header, const char *part,
+                       struct mc_error *err);
 
 /* "chain 3 at step size 2.4", or without the step size if it is NaN. */
 const char *mc_chain_text(struct mc_arena *arena, int64_t number, double step_size);

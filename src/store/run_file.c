@@ -199,7 +199,7 @@ bool mc_run_file_is_intact(const char *path, const struct mc_run_offsets *offset
         MC_SCOPED_ARENA(arena);
         struct mc_group group;
         struct mc_error ignored;
-        if (mc_tables_read(&arena, path, groups[i], &group, &ignored) != MC_OK)
+        if (mc_tables_read(&arena, path, groups[i], &group, &ignored) != MC_OK || group.damaged)
             return false;
     }
     return !offsets->mislabelled;

@@ -2,7 +2,6 @@
 
 #include "base/io.h"
 #include "base/size.h"
-#include "store/checksums.h"
 #include "store/group_write.h"
 #include "store/listing.h"
 #include "store/space.h"
@@ -76,17 +75,13 @@ int mc_group_read(struct mc_arena *arena, const struct mc_listing *listing, stru
                            listing->path, listing->name, dataset->link);
         MC_TRY(mc_dataset_read(arena, listing, dataset, &arrays[d].values, err));
     }
-    *group = (struct mc_group){listing->name, listing->axis_count, listing->axes, listing->count,
-                               arrays};
-    if (listing->group < 0)
-        return MC_OK;
-    const char *stored = mc_h5_attribute(arena, listing->group, "checksum").text;
+    *group = (struct mc_group){
+        listing->name, listing->axis_count, listing->axes, listing->count, arrays, false};
+    const char *stored =
+        listing->group < 0 ? NULL : mc_h5_attribute(arena, listing->group, "checksum").text;
     const char *found = stored ? mc_group_checksum(arena, group) : NULL;
-    if (!found || strcmp(stored, found) == 0)
-        return MC_OK;
-    MC_SCOPED_ID(file) = H5Iget_file_id(listing->group);
-    return mc_fail_as_damaged(listing->path, H5Aexists(file, "extracted_from") > 0,
-                              mc_sprintf(arena, "/%s", listing->name), err);
+    group->damaged = found && strcmp(stored, found) != 0;
+    return MC_OK;
 }
 
 int mc_tables_read(struct mc_arena *arena, const char *path, const char *name,

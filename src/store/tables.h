@@ -45,6 +45,7 @@ struct mc_group {
     const struct mc_axis *axes;
     size_t array_count;
     const struct mc_stored_array *arrays;
+    bool damaged; /* as it was read, it does not match its checksum */
 };
 
 /* Makes a file with nothing in it, to add tables to. There must be none of that name. */
@@ -55,8 +56,7 @@ int mc_tables_create(const char *path, struct mc_error *err);
 int mc_tables_write(const char *path, const struct mc_group *groups, size_t count,
                     struct mc_error *err);
 
-/* Without such a group, array_count is 0. Arrays come in the order in which they were written.
- * A group that fails its checksum is MC_BAD_INPUT. */
+/* Without such a group, array_count is 0. Arrays come in the order in which they were written. */
 int mc_tables_read(struct mc_arena *arena, const char *path, const char *name,
                    struct mc_group *group, struct mc_error *err);
 

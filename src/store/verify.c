@@ -25,7 +25,7 @@ static int refuse(const struct mc_source *source, const struct mc_source_chain *
                   const char *what, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
-    return mc_fail_as_damaged(source->path, mc_run_attribute(&source->header, "extracted_from"),
+    return mc_fail_as_damaged(source->path, &source->header,
                               mc_sprintf(&arena, "%s of %s", what,
                                          mc_chain_text(&arena, chain->number, chain->step_size)),
                               err);

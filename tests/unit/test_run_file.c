@@ -131,8 +131,8 @@ static int write_tables(double value)
     for (size_t i = 1; i < COLUMNS; i++)
         arrays[i] = (struct mc_stored_array){
             .name = mc_sprintf(&arena, "c%zu", i), .axes = 1, .values = values};
-    struct mc_group groups[] = {{"summary", 1, &axis, COLUMNS, arrays},
-                                {"curve", 1, &axis, 2, arrays}};
+    struct mc_group groups[] = {{"summary", 1, &axis, COLUMNS, .arrays = arrays},
+                                {"curve", 1, &axis, 2, .arrays = arrays}};
     return mc_tables_write(path, groups, 2, &err);
 }
 
