@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -36,7 +37,8 @@ def command(*args, ranks=None):
 
 
 def environment(extra=None):
-    return {**os.environ, **MPI_ENVIRONMENT, **SANITIZER_ENVIRONMENT, **(extra or {})}
+    return {**os.environ, **MPI_ENVIRONMENT, **SANITIZER_ENVIRONMENT,
+            "MCSWEEP_PYTHON": sys.executable, **(extra or {})}
 
 
 def mcsweep(*args, ranks=None, status=0, env=None, timeout=300, **options):

@@ -92,6 +92,16 @@ def test_example(name):
     assert np.ptp(gaps) < (1e-3 if name == "epidemic" else 1e-9)
 
 
+@pytest.mark.unsanitized
+def test_python_example():
+    mcsweep("run", ROOT / "configs/line-python.yaml", "--require-converged", "-o", "run.h5")
+    stored = arrays("run.h5")
+    data = pd.read_csv(ROOT / "configs/data/regression.csv")
+    a, b, sigma = (stored[f"posterior/{name}"][:, -1] for name in ("a", "b", "sigma"))
+    gaps = stored["sample_stats/lp"][:, -1] - [regression(data, *p) for p in zip(a, b, sigma)]
+    assert np.ptp(gaps) < 1e-9
+
+
 def test_exact_conditional_draws_keep_the_posterior():
     """With the latent variables summed out, two parameters are left for a grid."""
     mcsweep("run", ROOT / "configs/probit.yaml", "-o", "run.h5")

@@ -20,7 +20,8 @@ static const char *const variants[] = {MC_EACH_SIMD(SIMD_NAME_OF, ) NULL};
 /* In the order of the help. `sampler` comes before the keys that depend on it. */
 // clang-format off
 const struct mc_key mc_keys[] = {
-    {"model", "NAME|FILE", "A built-in model, a .c file, or a .so from 'mcsweep compile'.",
+    {"model", "NAME|FILE", "A built-in model, a .c, .py or .stan file, or a .so from "
+     "'mcsweep compile'.",
      MODELLING, .role = MC_STORED, FIELD(model, model), .fallback = "mixture"},
     {"data", "FILE", "The model's data: a CSV file with a header, or JSON in Stan's format.",
      MODELLING, .role = MC_STORED, FIELD(path, data), .unset = "none"},

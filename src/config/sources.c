@@ -107,7 +107,7 @@ static int give_flags(struct mc_sources *sources, const struct flag *flags, size
 static int give_config(struct mc_sources *sources, const char *path, struct mc_error *err)
 {
     struct mc_arena *arena = sources->arena;
-    if (mc_ends_with(path, ".c") || mc_ends_with(path, ".so"))
+    if (mc_ends_with(path, ".c") || mc_ends_with(path, ".so") || mc_ends_with(path, ".py"))
         return mc_fail(err, MC_BAD_INPUT, "%s is a model, not a config; write --model %s", path,
                        path);
     struct mc_span text;

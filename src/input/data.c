@@ -69,6 +69,28 @@ bool mc_data_has(struct mc_data *data, const char *name)
     return find(data, record_asking(data, name), &item) != NULL;
 }
 
+static void add_name(struct mc_data *data, const char *name, const char **names, size_t *count)
+{
+    for (size_t i = 0; i < *count; i++)
+        if (strcmp(names[i], name) == 0)
+            return;
+    if (*name && mc_data_has(data, name))
+        names[(*count)++] = name;
+}
+
+const char **mc_data_names(struct mc_data *data, size_t *count)
+{
+    const char **names = MC_NEW(data->arena, const char *, data->set.count + 2 * data->file.count);
+    *count = 0;
+    for (size_t i = 0; i < data->set.count; i++)
+        add_name(data, data->set.items[i].array.name, names, count);
+    for (size_t i = 0; i < data->file.count; i++)
+        add_name(data, data->file.items[i].array.name, names, count);
+    for (size_t i = 0; data->file.is_table && i < data->file.count; i++)
+        add_name(data, mc_matrix_name(data->arena, data->file.items[i].array.name), names, count);
+    return names;
+}
+
 static const char *list_names(struct mc_arena *arena, const char *const *names, size_t count)
 {
     const char *text = count ? names[0] : "nothing";

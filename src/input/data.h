@@ -20,6 +20,9 @@ int mc_data_open(struct mc_arena *arena, const char *path, const struct mc_array
 
 bool mc_data_has(struct mc_data *data, const char *name);
 
+/* Every name that it has, once, with those of the matrices that columns make. */
+const char **mc_data_names(struct mc_data *data, size_t *count);
+
 /* Gives the item with exactly `axes` axes, whose lengths are `shape[axes]` except where that is
  * MC_ANY_LENGTH or `shape` is NULL. Axes of length 1 are added or dropped at the end to fit, so a
  * number serves as a vector of one. MC_ANY_AXES takes the item as it is. No value is NaN. */

@@ -45,6 +45,18 @@ static size_t column_number(const char *column, const char *name)
     return isdigit((unsigned char)*digits) && closed ? number : SIZE_MAX;
 }
 
+const char *mc_matrix_name(struct mc_arena *arena, const char *column)
+{
+    char *name = mc_strdup(arena, column);
+    for (size_t length = 1; length < strlen(column); length++) {
+        name[length] = '\0';
+        if (column_number(column, name) <= 1)
+            return name;
+        name[length] = column[length];
+    }
+    return "";
+}
+
 static bool find_matrix(struct mc_arena *arena, struct mc_data_items list, const char *name,
                         struct mc_data_item *found)
 {

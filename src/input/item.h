@@ -32,5 +32,8 @@ int mc_items_from_json(struct mc_arena *arena, const char *path, struct mc_span 
 bool mc_find_item(struct mc_arena *arena, struct mc_data_items list, const char *name,
                   struct mc_data_item *found);
 
+/* "X" for the first column of such a matrix; otherwise "". */
+const char *mc_matrix_name(struct mc_arena *arena, const char *column);
+
 /* The columns side by side, as [row][column], with NaN for those that have a fault. */
 double *mc_join_columns(struct mc_arena *arena, struct mc_data_items columns);

@@ -38,7 +38,8 @@ int mc_model_declare(struct mc_arena *arena, struct mc_model *model,
 struct mc_rows {
     size_t count, width; /* count is at least 1 */
     const double *points;
-    size_t failed; /* set this to the point at fault, if one is known */
+    const uint64_t *exploring; /* for evaluate: thread->exploring, as 0 or 1 for each point */
+    size_t failed;             /* set this to the point at fault, if one is known */
     const struct mc_model_thread *thread;
 };
 

@@ -1,5 +1,6 @@
 subdir('c')
 subdir('stan')
+subdir('python')
 
 sources += files(
   'builtin/list.c',

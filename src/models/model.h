@@ -19,6 +19,10 @@ struct mc_model_thread {
     int status;
     struct mc_error error; /* of that failure, or else the model's reason for its latest NaN */
 
+    /* For a batched model. NULL, or mc_mask[vectors]: the lanes whose point is far from where the
+     * chain itself goes, so that an overflow there is no failure. */
+    const void *exploring;
+
     /* The rest is private to models/. */
     struct mc_arena *arena;
     size_t block; /* vectors that are transformed at a time */
@@ -60,6 +64,7 @@ struct mc_model {
     bool identity;          /* a stored draw is the position itself */
     bool pointwise;         /* lanes are evaluated one by one, so a full vector saves nothing */
     bool batched;           /* a call costs much, so is never split; it heeds stops itself */
+    bool vectorized;        /* a call costs about the same for many points as for one */
     bool thread_safe;       /* if not, only one thread may call it */
     bool doubtful_gradient; /* it disagreed with a few differences */
     /* It may give mc_rejection() for lp. Any other NaN then counts as a divergence. */

@@ -4,12 +4,14 @@
 #include "input/data.h"
 #include "models/builtin/list.h"
 #include "models/c/load.h"
+#include "models/python/load.h"
 #include "models/stan/load.h"
 
 static const struct mc_loader loaders[] = {
     {".c", mc_c_load, mc_c_compile},
     {".stan", mc_stan_load, mc_stan_compile},
     {".so", mc_c_load, NULL},
+    {".py", mc_python_load, NULL},
 };
 
 static const struct mc_loader *loader_for(const char *name)

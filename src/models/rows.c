@@ -11,7 +11,7 @@ struct gathered {
     struct mc_rows rows;
     size_t lanes;
     size_t *vector, *lane; /* of each row */
-    uint64_t *seeds;
+    uint64_t *words;       /* rows.exploring, or the seeds */
     double *lp, *results;
 };
 
@@ -34,23 +34,24 @@ static struct gathered gather(const struct mc_model *model, const struct mc_mode
     size_t width = point_width(model), count = 0;
     struct gathered g = {.lanes = lanes, .vector = thread->row_arrays};
     g.lane = g.vector + most;
-    g.seeds = (uint64_t *)(g.lane + most);
-    g.lp = (double *)(g.seeds + most);
+    g.words = (uint64_t *)(g.lane + most);
+    g.lp = (double *)(g.words + most);
     double *points = g.lp + most;
     g.results = points + most * width;
 
-    const int64_t *active = call->active;
+    const int64_t *active = call->active, *exploring = model->batched ? thread->exploring : NULL;
     for (size_t v = first, end = mc_smaller(first + thread->block, call->vectors); v < end; v++) {
         for (size_t lane = 0; lane < lanes; lane++) {
             if (!active[v * lanes + lane])
                 continue;
             for (size_t i = 0; i < width; i++)
                 points[count * width + i] = from[(v * stride + i) * lanes + lane];
+            g.words[count] = exploring && exploring[v * lanes + lane];
             g.vector[count] = v;
             g.lane[count++] = lane;
         }
     }
-    g.rows = (struct mc_rows){count, width, points, count == 1 ? 0 : SIZE_MAX, thread};
+    g.rows = (struct mc_rows){count, width, points, g.words, count == 1 ? 0 : SIZE_MAX, thread};
     return g;
 }
 
@@ -88,8 +89,8 @@ static const char *place_of_failure(struct mc_arena *arena, const struct mc_mode
 {
     if (rows->failed >= rows->count)
         return "";
-    struct mc_rows one = {1, rows->width, rows->points + rows->failed * rows->width, 0,
-                          rows->thread};
+    struct mc_rows one = {1,    rows->width, rows->points + rows->failed * rows->width,
+                          NULL, 0,           rows->thread};
     double *values = MC_NEW(arena, double, model->columns);
     struct mc_error ignored;
     if (!model->constraints && model->rows->outputs(model, &one, NULL, values, &ignored) != MC_OK)
@@ -148,11 +149,11 @@ static void outputs_by_rows(const struct mc_model *model, const struct mc_model_
         for (size_t row = 0; row < g.rows.count; row++) {
             for (size_t i = 0; i < columns; i++)
                 g.results[row * columns + i] = i < known ? g.rows.points[row * known + i] : NAN;
-            g.seeds[row] = seeds ? seeds[g.vector[row] * g.lanes + g.lane[row]] : 0;
+            g.words[row] = seeds ? seeds[g.vector[row] * g.lanes + g.lane[row]] : 0;
         }
         if (g.rows.count && ready(model, thread))
             note_status(model, &g.rows,
-                        model->rows->outputs(model, &g.rows, seeds ? g.seeds : NULL, g.results,
+                        model->rows->outputs(model, &g.rows, seeds ? g.words : NULL, g.results,
                                              &thread->error),
                         thread);
         scatter(&g, g.results, columns, values, seeds ? columns : model->parameter_columns);

@@ -78,12 +78,13 @@ struct mc_run_defaults mc_defaults_for(const struct mc_settings *settings,
     const char *sampler = settings->sampler ? settings->sampler : choose_sampler(settings, model);
     struct mc_run_defaults defaults = {.sampler = sampler};
     /* A C model with a sampler of the user's choice, or in a sweep, has the table's defaults. */
-    if (!model->pointwise || settings->sampler || strcmp(sampler, "rwm") == 0)
+    if (!model->pointwise ||
+        (!model->backend && (settings->sampler || strcmp(sampler, "rwm") == 0)))
         return defaults;
 
     /* Every chain pays for a warm-up, so there are few. Without a gradient, the draws that an
      * effective one takes grow with the dimension. */
-    defaults.chains = 8;
+    defaults.chains = model->vectorized ? 0 : 8;
     bool trajectories = strcmp(sampler, "nuts") == 0 || strcmp(sampler, "hmc") == 0;
     defaults.draws = trajectories ? 1000 : 1000 * mc_smaller(2 + model->dim, 20);
     /* The search for modes makes a transition of jump's warm-up cost tens of evaluations. */

@@ -102,10 +102,12 @@ void mc_batch_evaluate(struct mc_batch *batch, const mc_mask *wanted, const mc_r
                        mc_real *lp, mc_real *gradient)
 {
     size_t vectors = batch->vectors;
+    batch->thread->exploring = batch->exploring;
     if (batch->slow && !batch->model->batched)
         call_slow_model(batch, wanted, position, lp, gradient);
     else if (carry_on(batch))
         call_model(batch, vectors, wanted, position, lp, gradient);
+    batch->thread->exploring = NULL;
 
     mc_real *evaluations = batch->evaluations;
     size_t v = 0;

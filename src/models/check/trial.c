@@ -42,6 +42,24 @@ static void draw_point(struct mc_trial *trial, size_t lane, uint64_t seed, const
     }
 }
 
+double *mc_points_in_start_range(struct mc_arena *arena, const struct mc_model *model, size_t count)
+{
+    MC_SCOPED_ARENA(scratch);
+    struct mc_trial trial = mc_trial_make(&scratch, model);
+    struct mc_model_call call = mc_trial_call(&trial);
+    size_t width = model->parameter_columns;
+    double *points = MC_NEW(arena, double, mc_times(count, width));
+    double *values = mc_trial_rows(&scratch, &trial, width);
+    trial.active[0] = -1;
+    for (size_t k = 0; k < count; k++) {
+        draw_point(&trial, 0, k, NULL);
+        model->constrain(model, &call, values);
+        for (size_t i = 0; i < width; i++)
+            points[k * width + i] = values[i * trial.lanes];
+    }
+    return points;
+}
+
 bool mc_trial_draw(struct mc_trial *trial, uint64_t seed, const double *start)
 {
     MC_SCOPED_ARENA(arena);

@@ -16,6 +16,10 @@ struct mc_trial mc_trial_make(struct mc_arena *arena, const struct mc_model *mod
 double *mc_trial_rows(struct mc_arena *arena, const struct mc_trial *trial, size_t rows);
 struct mc_model_call mc_trial_call(const struct mc_trial *trial);
 
+/* [count][parameter_columns], whatever their density. */
+double *mc_points_in_start_range(struct mc_arena *arena, const struct mc_model *model,
+                                 size_t count);
+
 /* Looks for points of finite density in the start range, and then close to `start`, a position that
  * may be NULL. Returns whether it found any. */
 bool mc_trial_draw(struct mc_trial *trial, uint64_t seed, const double *start);
