@@ -10,18 +10,21 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
                       '-DMC_VERSION="@0@"'.format(meson.project_version()), language: 'c')
 
 # Debian names its parallel HDF5 after the MPI library. Its shared library loads curl and thirty
-# more, which doubles the time of a small job; from the archive the linker takes only what is used.
+# more, which doubles the time of a small job. So the command takes what it uses from the archive.
 hdf5 = dependency('hdf5-openmpi', required: false, include_type: 'system')
 if hdf5.found()
-  hdf5 = [hdf5.partial_dependency(compile_args: true, includes: true)]
+  hdf5_shared = [hdf5, cc.find_library('hdf5_openmpi_hl')]
+  hdf5_for_command = []
   foreach name : ['hdf5_openmpi_hl', 'hdf5_openmpi']
-    hdf5 += cc.find_library(name, static: true)
+    hdf5_for_command += cc.find_library(name, static: true)
   endforeach
   foreach name : ['z', 'sz', 'curl', 'crypto']
-    hdf5 += cc.find_library(name)
+    hdf5_for_command += cc.find_library(name)
   endforeach
 else
-  hdf5 = [dependency('hdf5', language: 'c', include_type: 'system'), cc.find_library('hdf5_hl')]
+  hdf5 = dependency('hdf5', language: 'c', include_type: 'system')
+  hdf5_shared = [hdf5, cc.find_library('hdf5_hl')]
+  hdf5_for_command = hdf5_shared
 endif
 sleef = dependency('sleef')
 
@@ -32,7 +35,7 @@ libraries = [
   dependency('threads'),
   dependency('openmp'),
   dependency('mpi', language: 'c', include_type: 'system'),
-  hdf5,
+  hdf5.partial_dependency(compile_args: true, includes: true),
   sleef,
   dependency('yaml-0.1'),
   dependency('jansson'),
@@ -66,7 +69,10 @@ install_data('tools/load_arviz.py', 'tools/load_h5py.py', 'tools/load_posterior.
 install_subdir('docs', install_dir: get_option('datadir') / 'doc/mcsweep', strip_directory: true)
 install_data('LICENSE', install_dir: get_option('datadir') / 'doc/mcsweep')
 
-import('pkgconfig').generate(name: 'mcsweep', description: 'Headers for writing mcsweep models',
+# The flags are for models, which include the other headers.
+import('pkgconfig').generate(name: 'mcsweep',
+                             description: 'The mcsweep library, and headers for writing models',
+                             libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-lmcsweep'],
                              extra_cflags: ['-ffp-contract=off', '-fno-math-errno'],
                              install_dir: get_option('datadir') / 'pkgconfig')
 

@@ -4,7 +4,7 @@ lane_sources = []
 cli_sources = []
 
 foreach folder : ['base', 'lanes', 'parallel', 'input', 'config', 'store', 'stats',
-                  'models', 'samplers', 'import', 'verdict', 'reduce', 'run', 'report', 'cli']
+                  'models', 'samplers', 'import', 'verdict', 'reduce', 'run', 'api', 'report', 'cli']
   subdir(folder)
 endforeach
 
@@ -19,11 +19,16 @@ endforeach
 # Cleanup attributes must also run when the stack is unwound: see base/guard.h.
 unwinding = ['-fexceptions']
 coverage = get_option('fuzz') ? ['-fsanitize-coverage=inline-8bit-counters,pc-table'] : []
-core = declare_dependency(
-  link_with: static_library('core', sources, link_whole: variants, c_args: unwinding + coverage,
-                            include_directories: includes, dependencies: libraries),
-  include_directories: includes,
-  dependencies: libraries,
-)
+core_archive = static_library('core', sources, link_whole: variants, c_args: unwinding + coverage,
+                              include_directories: includes, dependencies: libraries)
+core = declare_dependency(link_with: core_archive, include_directories: includes,
+                          dependencies: hdf5_for_command + libraries)
 
+exports = meson.current_source_dir() / 'api/exports.map'
+libmcsweep = shared_library('mcsweep', objects: core_archive.extract_objects(api_sources),
+                            link_with: core_archive, dependencies: hdf5_shared + libraries,
+                            link_args: '-Wl,--version-script=' + exports, link_depends: exports,
+                            version: meson.project_version(), install: true)
+
+# The command holds its own copy of the library, since it uses more than the public names.
 mcsweep = executable('mcsweep', cli_sources, c_args: unwinding, dependencies: core, install: true)

@@ -1,6 +1,8 @@
 #include "base/arena.h"
 
+#include "base/guard.h"
 #include "base/size.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -21,13 +23,6 @@ struct mc_release {
     struct mc_release *next;
 };
 
-static void (*out_of_memory)(size_t bytes);
-
-void mc_on_out_of_memory(void (*handler)(size_t bytes))
-{
-    out_of_memory = handler;
-}
-
 static void *allocate(struct mc_arena *arena, size_t bytes, bool zeroed)
 {
     /* Faulting in small pages costs more than most passes over the data. */
@@ -39,9 +34,10 @@ static void *allocate(struct mc_arena *arena, size_t bytes, bool zeroed)
     if (padded <= PTRDIFF_MAX)
         block = zeroed ? calloc(1, padded) : malloc(padded);
     if (!block) {
-        if (out_of_memory)
-            out_of_memory(bytes);
-        abort();
+        struct mc_error err;
+        mc_error_set(&err, "out of memory: cannot get another %s; ask for less, or allow more",
+                     mc_text_of_bytes((double)bytes).text);
+        mc_abandon(MC_FAILED, err.message);
     }
     block->next = arena->blocks;
     arena->blocks = block;
@@ -62,10 +58,19 @@ void *mc_buffer(struct mc_arena *arena, size_t count, size_t size)
     return allocate(arena, mc_times(count, size), false);
 }
 
+static void release_unless_taken(struct mc_release *entry)
+{
+    if (entry->release)
+        entry->release(entry->object);
+}
+
 void mc_arena_on_free(struct mc_arena *arena, void (*release)(void *object), void *object)
 {
-    struct mc_release entry = {release, object, arena->releases};
+    /* The copy may run out of memory. */
+    struct mc_release entry
+        __attribute__((cleanup(release_unless_taken))) = {release, object, arena->releases};
     arena->releases = mc_copy(arena, &entry, 1, sizeof entry);
+    entry.release = NULL;
 }
 
 void mc_arena_free(struct mc_arena *arena)

@@ -17,8 +17,8 @@ void mc_arena_on_free(struct mc_arena *arena, void (*release)(void *object), voi
 /* Declares an arena that is freed when it goes out of scope, early returns included. */
 #define MC_SCOPED_ARENA(name) struct mc_arena name __attribute__((cleanup(mc_arena_free))) = {0}
 
-/* Zeroed and aligned for any lane type. Never NULL: running out calls the handler below, so check
- * sizes that come from users against a limit first. */
+/* Zeroed and aligned for any lane type. Never NULL: running out abandons the work (see guard.h), so
+ * check sizes that come from users against a limit first. */
 void *mc_alloc(struct mc_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 #define MC_NEW(arena, type, count) ((type *)mc_alloc(arena, count, sizeof(type)))
 /* The same, but not zeroed, so that the part of it that stays unused costs nothing. */
@@ -33,6 +33,3 @@ char *mc_join_texts(struct mc_arena *arena, const char *const *texts, size_t cou
 /* Returns `items` with room for one more after the first `count`, moving it when it is full.
  * Start from NULL and 0. */
 void *mc_grow(struct mc_arena *arena, void *items, size_t count, size_t size);
-
-/* The handler must not return. */
-void mc_on_out_of_memory(void (*handler)(size_t bytes));

@@ -3,7 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static void (*note_handler)(const char *message);
+static void (*note_handler)(const char *message, void *context);
+static void *note_context;
 
 void mc_error_set(struct mc_error *err, const char *format, ...)
 {
@@ -24,10 +25,11 @@ void mc_note(const char *format, ...)
     vsnprintf(note.message, sizeof note.message, format, args);
     va_end(args);
     if (note_handler)
-        note_handler(note.message);
+        note_handler(note.message, note_context);
 }
 
-void mc_on_note(void (*handler)(const char *message))
+void mc_on_note(void (*handler)(const char *message, void *context), void *context)
 {
     note_handler = handler;
+    note_context = context;
 }

@@ -31,4 +31,4 @@ void mc_error_set(struct mc_error *err, const char *format, ...) MC_PRINTF(2);
 
 /* Tells the user something that is no failure. Dropped unless a handler is set. */
 void mc_note(const char *format, ...) MC_PRINTF(1);
-void mc_on_note(void (*handler)(const char *message));
+void mc_on_note(void (*handler)(const char *message, void *context), void *context);

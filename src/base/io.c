@@ -1,9 +1,10 @@
 #include "base/io.h"
 
-#include "base/arena.h"
-
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -49,7 +50,7 @@ bool mc_sync(int fd)
 }
 
 /* Not /tmp, which is often held in memory. */
-static const char *scratch_folder(void)
+static const char *scratch_space(void)
 {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/var/tmp";
@@ -58,11 +59,31 @@ static const char *scratch_folder(void)
 int mc_scratch_open(int *fd, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
-    char *path = mc_sprintf(&arena, "%s/mcsweep-XXXXXX", scratch_folder());
+    char *path = mc_sprintf(&arena, "%s/mcsweep-XXXXXX", scratch_space());
     *fd = mkostemp(path, O_CLOEXEC);
     if (*fd < 0)
         return mc_scratch_failed(err);
     unlink(path);
+    return MC_OK;
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
+{
+    (void)facts, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void remove_folder(void *path)
+{
+    nftw(path, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+}
+
+int mc_scratch_folder(struct mc_arena *arena, char *path, struct mc_error *err)
+{
+    snprintf(path, PATH_MAX, "%s/mcsweep-XXXXXX", scratch_space());
+    if (!mkdtemp(path))
+        return mc_scratch_failed(err);
+    mc_arena_on_free(arena, remove_folder, path);
     return MC_OK;
 }
 
@@ -71,5 +92,5 @@ int mc_scratch_failed(struct mc_error *err)
     return mc_fail(err, MC_FAILED,
                    "cannot use scratch space in %s: %s; set TMPDIR to a folder with room, or raise "
                    "--memory",
-                   scratch_folder(), strerror(errno));
+                   scratch_space(), strerror(errno));
 }

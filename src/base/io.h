@@ -1,7 +1,7 @@
 /* Whole transfers at an offset, and scratch files. Failures leave the reason in errno. */
 #pragma once
 
-#include "base/error.h"
+#include "base/arena.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,5 +19,8 @@ bool mc_sync(int fd);
 
 /* A nameless file in $TMPDIR or /var/tmp, which is gone once it is closed or the process dies. */
 int mc_scratch_open(int *fd, struct mc_error *err);
+/* A new folder there, whose name goes to path[PATH_MAX]. Freeing `arena` removes it, files and all.
+ */
+int mc_scratch_folder(struct mc_arena *arena, char *path, struct mc_error *err);
 /* Reports errno after a failed transfer to or from such a file. */
 int mc_scratch_failed(struct mc_error *err);

@@ -1,4 +1,4 @@
-/* A request to stop at the next good moment, for the whole process. */
+/* A request to stop at the next good moment, for the library call in progress. */
 #pragma once
 
 #include "base/error.h"
@@ -11,6 +11,12 @@ extern _Atomic double mc_stop_time;
 
 /* Safe in a signal handler. */
 void mc_request_stop(void);
+
+/* Makes that request after a time, in place of any earlier limit. Zero takes the limit away. */
+void mc_stop_after(double seconds);
+
+/* Between calls: forgets the request and the limit. */
+void mc_stop_reset(void);
 
 static inline bool mc_stop_requested(void)
 {

@@ -18,7 +18,10 @@
 struct mc_command_entry {
     const char *name;
     enum mc_command command;
-    int (*run)(const struct mc_settings *settings, struct mc_error *err);
+    struct { /* one of the two */
+        int (*client)(mcsweep *s, struct mc_error *err);
+        int (*run)(const struct mc_settings *settings, struct mc_error *err);
+    };
     const char *operands;
     size_t least_operands, most_operands;
     const char *summary;

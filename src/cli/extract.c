@@ -1,9 +1,9 @@
 #include "cli/cli.h"
 
+#include "api/reading.h"
 #include "base/path.h"
 #include "base/replace.h"
 #include "base/text.h"
-#include "cli/reading.h"
 #include "parallel/ranks.h"
 #include "reduce/stored.h"
 #include "report/draws_csv.h"

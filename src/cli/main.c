@@ -1,10 +1,11 @@
+#include "api/handle.h"
 #include "base/size.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "parallel/ranks.h"
+#include "cli/signals.h"
+#include "parallel/launcher.h"
 #include "report/printable.h"
-#include "run/signals.h"
 #include "store/start.h"
 
 #include <errno.h>
@@ -19,17 +20,10 @@ static void print_line(const char *label, const char *message)
     fputs(mc_sprintf(&arena, "%s%s\n", label, mc_printable(&arena, message)), stderr);
 }
 
-static void print_note(const char *message)
+void mc_print_note(const char *message, void *unused)
 {
-    if (mc_rank() == 0)
-        print_line("note: ", message);
-}
-
-static void report_out_of_memory(size_t bytes)
-{
-    fprintf(stderr, "mcsweep: out of memory: cannot get another %s; ask for less, or allow more\n",
-            mc_text_of_bytes((double)bytes).text);
-    mc_ranks_abort(MC_FAILED);
+    (void)unused;
+    print_line("note: ", message);
 }
 
 static int find_command(const char *name, const struct mc_command_entry **found,
@@ -90,8 +84,18 @@ static int read_settings(struct mc_arena *arena, const struct mc_command_entry *
     return MC_OK;
 }
 
-static int dispatch(struct mc_words words, struct mc_error *err)
+struct invocation {
+    struct mc_words words;
+    const struct mc_command_entry *command; /* NULL if nothing is left to do */
+    struct mc_settings settings;
+    int status;
+    struct mc_error err;
+};
+
+static int dispatch(mcsweep *s, void *context, struct mc_error *err)
 {
+    struct invocation *call = context;
+    struct mc_words words = call->words;
     if (words.count == 0)
         return mc_fail(err, MC_BAD_INPUT, "no command; try 'mcsweep run' or 'mcsweep --help'");
     const char *name = words.words[0];
@@ -109,31 +113,57 @@ static int dispatch(struct mc_words words, struct mc_error *err)
 
     const struct mc_command_entry *command;
     MC_TRY(find_command(name, &command, err));
-    MC_SCOPED_ARENA(arena);
-    struct mc_settings settings;
-    MC_TRY(mc_agree(read_settings(&arena, command, arguments, &settings, err), err));
-    return command->run(&settings, err);
+    MC_TRY(mc_agree(read_settings(&s->arena, command, arguments, &call->settings, err), err));
+    s->parsed = &call->settings;
+    call->command = command;
+    return command->run ? command->run(s->parsed, err) : MC_OK;
+}
+
+/* Every rank ends with the same status, and the first says why. */
+static int conclude(mcsweep *s, void *context, struct mc_error *err)
+{
+    (void)s;
+    struct invocation *call = context;
+    int status = mc_fail(err, call->status, "%s", call->err.message);
+    bool lost_output = fflush(stdout) != 0 || ferror(stdout);
+    if (lost_output && (status == MC_OK || status == MC_NOT_CONVERGED))
+        status = mc_fail(err, MC_FAILED, "cannot write to standard output: %s", strerror(errno));
+    call->status = mc_agree(status, err);
+    if (call->status != MC_OK && *err->message && mc_rank() == 0)
+        print_line("mcsweep: ", err->message);
+    return MC_OK;
+}
+
+static int carry_out(mcsweep *s, const struct mc_launch *launch, struct invocation *call)
+{
+    int status = launch->with_mpi ? mcsweep_set_communicator(s, launch->world) : MC_OK;
+    if (status == MC_OK)
+        status = mc_call(s, MC_CALL_COLLECTIVE, dispatch, call);
+    if (status == MC_OK && call->command && call->command->client)
+        return call->command->client(s, &call->err);
+    return mc_fail(&call->err, status, "%s", mcsweep_error(s));
 }
 
 int main(int argc, char **argv)
 {
-    struct mc_error err = {0};
-    mc_on_note(print_note);
-    mc_on_out_of_memory(report_out_of_memory);
+    struct invocation call = {.words = {(const char *const *)argv + 1, (size_t)argc - 1}};
+    mcsweep *s = mcsweep_new();
+    mcsweep_set_listener(s, mc_print_note, NULL, NULL);
     /* A file size limit then fails a write, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     /* A time-limit warning can come while MPI is still starting. */
-    if (argc > 1 && strcmp(argv[1], "run") == 0)
-        mc_stop_on_signals();
-    int status = mc_ranks_start(mc_store_start, &err);
-    if (status == MC_OK)
-        status = dispatch((struct mc_words){(const char *const *)argv + 1, (size_t)argc - 1}, &err);
-    bool lost_output = fflush(stdout) != 0 || ferror(stdout);
-    if (lost_output && (status == MC_OK || status == MC_NOT_CONVERGED))
-        status = mc_fail(&err, MC_FAILED, "cannot write to standard output: %s", strerror(errno));
-    status = mc_agree(status, &err);
-    if (status != MC_OK && *err.message && mc_rank() == 0)
-        print_line("mcsweep: ", err.message);
-    mc_ranks_finish();
-    return status;
+    bool sampling = argc > 1 && strcmp(argv[1], "run") == 0;
+    if (sampling)
+        mc_stop_on_signals(s);
+    struct mc_launch launch;
+    call.status = mc_launch_start(mc_store_start, &launch, &call.err);
+    if (call.status == MC_OK)
+        call.status = carry_out(s, &launch, &call);
+    if (mc_call(s, MC_CALL_COLLECTIVE, conclude, &call) != MC_OK)
+        fprintf(stderr, "mcsweep: %s\n", mcsweep_error(s));
+    if (sampling)
+        mc_stop_on_signals(NULL);
+    mcsweep_free(s);
+    mc_launch_finish(&launch);
+    return call.status;
 }

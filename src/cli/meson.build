@@ -8,11 +8,12 @@ cli_sources += files(
   'help.c',
   'list.c',
   'main.c',
-  'reading.c',
   'reduce.c',
   'reference.c',
   'repeat.c',
   'report.c',
+  'results.c',
   'run.c',
+  'signals.c',
   'status.c',
 )

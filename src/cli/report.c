@@ -1,11 +1,11 @@
 #include "cli/cli.h"
 
+#include "api/reading.h"
 #include "base/io.h"
 #include "base/path.h"
 #include "base/replace.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "cli/reading.h"
 #include "cli/repeat.h"
 #include "config/keys.h"
 #include "parallel/ranks.h"

@@ -3,10 +3,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/describe.h"
-#include "cli/reading.h"
-#include "parallel/ranks.h"
-#include "run/run.h"
-#include "run/signals.h"
+#include "cli/results.h"
+#include "cli/signals.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -19,7 +17,7 @@ struct progress_line {
     double begun, next;
 };
 
-static void begin(void *context, const struct mc_plan *plan)
+static void begin(const struct mc_plan *plan, void *context)
 {
     struct progress_line *line = context;
     line->begun = mc_now();
@@ -27,7 +25,7 @@ static void begin(void *context, const struct mc_plan *plan)
     mc_describe_plan(stderr, plan);
 }
 
-static void show_progress(void *context, double done, double seconds_left)
+static void show_progress(double done, double seconds_left, void *context)
 {
     struct progress_line *line = context;
     double now = mc_now();
@@ -45,48 +43,18 @@ static void show_progress(void *context, double done, double seconds_left)
         line->next = now + fmin(now - line->begun, longest_gap_seconds);
 }
 
-/* A run keeps the covariances of its best step size alone, so the others take another pass. */
-static int print_results(const struct mc_settings *settings, const struct mc_results *results,
-                         struct mc_error *err)
+int mc_command_run(mcsweep *s, struct mc_error *err)
 {
-    if (settings->table != MC_SHOW_COVARIANCE) {
-        mc_print_results(settings, results);
-        return MC_OK;
-    }
-    struct mc_settings again = {.files = {&settings->output, 1},
-                                .thin = 1,
-                                .table = settings->table,
-                                .format = settings->format,
-                                .threads = settings->threads,
-                                .memory = settings->memory,
-                                .simd = settings->simd};
-    return mc_command_reduce(&again, err);
-}
-
-int mc_command_run(const struct mc_settings *settings, struct mc_error *err)
-{
-    MC_SCOPED_ARENA(arena);
-    struct mc_plan plan;
     /* Again, since MPICH takes over SIGUSR1 when it starts. */
-    mc_stop_on_signals();
-    MC_TRY(mc_plan_make(&arena, settings, &plan, err));
-
-    struct progress_line line = {.terminal = mc_rank() == 0 && isatty(STDERR_FILENO)};
-    struct mc_run_events events = {.begin = begin, .progress = show_progress, .context = &line};
-    struct mc_result result;
-    int status = mc_run(&arena, &plan, &events, &result, err);
+    mc_stop_on_signals(s);
+    struct progress_line line = {.terminal = s->ranks.rank == 0 && isatty(STDERR_FILENO)};
+    mcsweep_set_listener(s, mc_print_note, show_progress, &line);
+    s->begin = begin;
+    int status = mcsweep_run(s);
     if (line.terminal)
         fputs("\033[K", stderr);
-    if (status != MC_OK && status != MC_NOT_CONVERGED)
-        return status;
-    struct mc_error missed = *err;
-
-    if (line.begun > 0)
-        fprintf(stderr, "wrote %s in %s\n\n", settings->output,
+    if (line.begun > 0 && (status == MCSWEEP_OK || status == MCSWEEP_NOT_CONVERGED))
+        fprintf(stderr, "wrote %s in %s\n\n", s->parsed->output,
                 mc_text_of_seconds(mc_now() - line.begun).text);
-    struct mc_results results = {.count = 1, .results = &result};
-    MC_TRY(print_results(settings, &results, err));
-    if (status == MC_NOT_CONVERGED)
-        return mc_fail(err, status, "%s", missed.message);
-    return settings->require_converged ? mc_require_converged(&results, err) : MC_OK;
+    return mc_print_result(s, status, err);
 }

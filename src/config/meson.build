@@ -3,6 +3,7 @@ sources += files(
   'grids.c',
   'keys.c',
   'lists.c',
+  'pairs.c',
   'scalars.c',
   'settings.c',
   'sources.c',

@@ -158,19 +158,39 @@ static const char *default_output(struct mc_arena *arena, const char *source, st
     return mc_sprintf(arena, "%.*s.h5", length, name);
 }
 
+static int resolve_all(struct mc_sources *sources, struct mc_settings *settings,
+                       struct mc_error *err)
+{
+    *settings = (struct mc_settings){.command = sources->command, .files = sources->operands};
+    for (size_t i = 0; i < mc_key_count; i++)
+        if (mc_keys[i].commands & sources->command)
+            MC_TRY(resolve(sources, i, settings, err));
+    if (settings->model && !settings->output)
+        settings->output = default_output(
+            sources->arena, sources->config ? sources->config : settings->model, settings->shard);
+    return MC_OK;
+}
+
 int mc_settings_parse(struct mc_arena *arena, enum mc_command command, struct mc_words arguments,
                       struct mc_settings *settings, struct mc_error *err)
 {
     struct mc_sources sources = {.arena = arena, .command = command};
     MC_TRY(mc_sources_gather(&sources, arguments, err));
-    *settings = (struct mc_settings){.command = command, .files = sources.operands};
-    for (size_t i = 0; i < mc_key_count; i++)
-        if (mc_keys[i].commands & command)
-            MC_TRY(resolve(&sources, i, settings, err));
-    if (settings->model && !settings->output)
-        settings->output = default_output(arena, sources.config ? sources.config : settings->model,
-                                          settings->shard);
-    return MC_OK;
+    return resolve_all(&sources, settings, err);
+}
+
+int mc_settings_of_pairs(struct mc_arena *arena, enum mc_command command, struct mc_pairs pairs,
+                         struct mc_settings *settings, struct mc_error *err)
+{
+    struct mc_sources sources = {.arena = arena, .command = command};
+    mc_sources_take_pairs(&sources, pairs);
+    return resolve_all(&sources, settings, err);
+}
+
+void mc_settings_use_callback(struct mc_settings *settings, const struct mc_callback *callback)
+{
+    settings->callback = callback;
+    settings->model = settings->texts[mc_key_named("model", MC_RUN) - mc_keys] = "callback";
 }
 
 int mc_settings_complete(struct mc_arena *arena, struct mc_run_defaults defaults,

@@ -71,6 +71,7 @@ struct mc_settings {
 
     /* Paths that came from a config already lead through its folder. */
     const char *model, *data, *sampler;
+    const struct mc_callback *callback; /* from a program, in place of the model */
     struct mc_items set;
     struct mc_numbers step_sizes; /* ascending, and only this shard's; none if automatic */
     struct mc_shard shard;
@@ -107,6 +108,24 @@ struct mc_settings {
  * `proposal_scale`. Every failure is MC_BAD_INPUT. */
 int mc_settings_parse(struct mc_arena *arena, enum mc_command command, struct mc_words arguments,
                       struct mc_settings *settings, struct mc_error *err);
+
+/* Settings as a program gives them. */
+struct mc_pair {
+    const char *key, *text;
+};
+
+struct mc_pairs {
+    struct mc_pair *items;
+    size_t count;
+};
+
+/* Checks the pair, and puts a copy in place of any with its key. Without a text it only removes. */
+int mc_pairs_set(struct mc_arena *arena, struct mc_pairs *pairs, struct mc_pair pair,
+                 struct mc_error *err);
+/* For run or reduce. Keys that only the other takes are passed over. */
+int mc_settings_of_pairs(struct mc_arena *arena, enum mc_command command, struct mc_pairs pairs,
+                         struct mc_settings *settings, struct mc_error *err);
+void mc_settings_use_callback(struct mc_settings *settings, const struct mc_callback *callback);
 
 /* Defaults that follow from the model. A count of 0 leaves the one in the table of keys. */
 struct mc_run_defaults {

@@ -22,8 +22,7 @@ static const char *const foreign_names[][2] = {
     {"start", "init"},        {"max_treedepth", "max_depth"}, {"adapt_delta", "target_acceptance"},
 };
 
-/* NULL if the command has no keys. */
-static const struct mc_key *nearest_key(const char *name, unsigned command)
+const struct mc_key *mc_nearest_key(const char *name, unsigned command)
 {
     for (size_t i = 0; i < MC_COUNT(foreign_names); i++)
         if (strcasecmp(name, foreign_names[i][0]) == 0)
@@ -51,7 +50,7 @@ static int find_flag(const struct mc_sources *sources, struct mc_span flag,
     *key = mc_key_named(is_long ? name : strcmp(name, "o") ? "" : "output", sources->command);
     if (*key)
         return MC_OK;
-    const struct mc_key *nearest = nearest_key(name, sources->command);
+    const struct mc_key *nearest = mc_nearest_key(name, sources->command);
     if (!nearest || (is_long && mc_key_named(name, ~0U)))
         return mc_fail(err, MC_BAD_INPUT, "this command does not take %.*s; see its --help",
                        MC_SPAN_ARGS(flag));
@@ -137,7 +136,7 @@ static int give_config(struct mc_sources *sources, const char *path, struct mc_e
         if (!key)
             return mc_fail(err, MC_BAD_INPUT, "%s, line %zu: unknown key '%.60s'; did you mean %s?",
                            path, node->line, node->key,
-                           nearest_key(node->key, sources->command)->name);
+                           mc_nearest_key(node->key, sources->command)->name);
         const char *origin = mc_sprintf(arena, "%s, line %zu: %s", path, node->line, key->name);
         give(sources, (struct mc_value){key, *node, origin, .folder = folder});
     }
@@ -172,4 +171,17 @@ int mc_sources_gather(struct mc_sources *sources, struct mc_words arguments, str
             MC_TRY(give_config(sources, operands[0], err));
     }
     return give_flags(sources, flags, flag_count, err);
+}
+
+void mc_sources_take_pairs(struct mc_sources *sources, struct mc_pairs pairs)
+{
+    for (size_t i = 0; i < pairs.count; i++) {
+        const struct mc_pair *pair = &pairs.items[i];
+        const struct mc_key *key = mc_key_named(pair->key, sources->command);
+        /* An item of `set` that has a line gives way to a later one of its name. */
+        if (key)
+            give(sources,
+                 (struct mc_value){
+                     key, {.text = pair->text, .line = key->repeats}, key->name, .folder = ""});
+    }
 }

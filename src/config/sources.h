@@ -12,3 +12,7 @@ struct mc_sources {
 };
 
 int mc_sources_gather(struct mc_sources *sources, struct mc_words arguments, struct mc_error *err);
+void mc_sources_take_pairs(struct mc_sources *sources, struct mc_pairs pairs);
+
+/* The one that a misspelt name most likely means. NULL if the commands have no keys. */
+const struct mc_key *mc_nearest_key(const char *name, unsigned command);

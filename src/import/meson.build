@@ -1,4 +1,5 @@
 sources += files(
+  'array.c',
   'netcdf.c',
   'open.c',
   'pool.c',

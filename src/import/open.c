@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/size.h"
+#include "import/array.h"
 #include "import/format.h"
 #include "import/pool.h"
 #include "parallel/ranks.h"
@@ -50,10 +51,12 @@ static int open_sources(const struct mc_opener *opener, const char *const *paths
     store->sources = MC_NEW(opener->arena, struct mc_source, count);
     for (size_t i = 0; i < count; i++) {
         struct mc_source *source = &store->sources[store->source_count++];
+        source->file.fd = -1;
         source->path = mc_strdup(opener->arena, paths[i]);
         source->first_draw = selection->discard;
         source->every = mc_larger(selection->thin, 1);
-        MC_TRY(open_source(opener, source));
+        MC_TRY(selection->array ? mc_open_array(opener, selection->array, source)
+                                : open_source(opener, source));
         source->unfinished |= mc_is_best_so_far(source->path);
     }
     return MC_OK;

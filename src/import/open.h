@@ -16,3 +16,4 @@ struct mc_runs {
 int mc_runs_open(const char *const *paths, size_t path_count, const struct mc_selection *selection,
                  struct mc_runs *runs, struct mc_error *err);
 void mc_runs_close(struct mc_runs *runs);
+#define MC_SCOPED_RUNS(name) struct mc_runs name __attribute__((cleanup(mc_runs_close))) = {0}

@@ -8,10 +8,11 @@
 struct mc_selection {
     const char *const *variables; /* "mu", "x[2,3]", "beta*"; columns keep the file's order */
     size_t variable_count;
-    double step_size; /* 0 for all */
-    size_t discard;   /* draws dropped from the start of each chain */
-    size_t thin;      /* keeps every thin-th of the rest */
-    bool warmup;      /* also open any saved warm-up */
-    size_t memory;    /* bounds what converting CSV and compressed files may hold */
-    size_t threads;   /* that may parse CSV; 0: one */
+    double step_size;                   /* 0 for all */
+    size_t discard;                     /* draws dropped from the start of each chain */
+    size_t thin;                        /* keeps every thin-th of the rest */
+    bool warmup;                        /* also open any saved warm-up */
+    const struct mc_draws_array *array; /* stands for the one file, whose path only names it */
+    size_t memory;  /* bounds what converting CSV and compressed files may hold */
+    size_t threads; /* that may parse CSV; 0: one */
 };

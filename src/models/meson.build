@@ -3,6 +3,7 @@ subdir('stan')
 subdir('python')
 
 sources += files(
+  'callback.c',
   'builtin/list.c',
   'builtin/marginals.c',
   'check/gradient.c',

@@ -4,6 +4,7 @@
 #include "input/data.h"
 #include "models/builtin/list.h"
 #include "models/c/load.h"
+#include "models/callback.h"
 #include "models/python/load.h"
 #include "models/stan/load.h"
 
@@ -37,7 +38,8 @@ static const char *endings(struct mc_arena *arena, bool compiled)
 int mc_model_open(struct mc_arena *arena, const struct mc_model_request *request,
                   const struct mc_model **model, struct mc_error *err)
 {
-    const struct mc_loader *loader = loader_for(request->name);
+    static const struct mc_loader of_callbacks = {.load = mc_callback_load};
+    const struct mc_loader *loader = request->callback ? &of_callbacks : loader_for(request->name);
     struct mc_model *loaded;
     MC_TRY(loader ? loader->load(arena, request, &loaded, err)
                   : mc_builtin_load(arena, request, endings(arena, false), &loaded, err));

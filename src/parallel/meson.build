@@ -1,4 +1,5 @@
 sources += files(
+  'launcher.c',
   'ranks.c',
   'resources.c',
   'shared_file.c',

@@ -1,57 +1,23 @@
 #include "parallel/ranks.h"
 
+#include "base/guard.h"
 #include "base/size.h"
+#include "parallel/communicator.h"
 
 #include <limits.h>
-#include <mpi.h>
 #include <sched.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MAX_TRANSFER = 1 << 24 };
 
-static bool started;
-static int rank, rank_count = 1, ranks_on_node = 1, ranks_on_my_cpus = 1;
+const struct mc_ranks mc_one_rank = {.count = 1, .on_node = 1, .on_my_cpus = 1};
 
-/* The first of these that is set speaks for the launcher: on mpirun's remote nodes SLURM's
- * variables describe its helper daemons. SLURM_NTASKS is set in a batch shell too. */
-static long ranks_launched(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < MC_COUNT(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value)
-            return strtol(value, NULL, 10);
-    }
-    return 0;
-}
+static const struct mc_ranks *ranks = &mc_one_rank;
 
-static bool under_launcher(void)
-{
-    static const char *const names[] = {
-        "OMPI_COMM_WORLD_SIZE", "PMIX_RANK",  "PMI_RANK", "PMI_SIZE", "PMI_FD", "PMI_PORT",
-        "PALS_RANKID",          "ALPS_APP_PE"};
-    for (size_t i = 0; i < MC_COUNT(names); i++)
-        if (getenv(names[i]))
-            return true;
-    return false;
-}
-
-static int refuse_singletons(long launched, struct mc_error *err)
-{
-    return mc_fail(err, MC_BAD_INPUT,
-                   "%ld processes were launched, but each believes it is rank 0; launch with "
-                   "'srun --mpi=pmix' or this MPI's own mpirun, or set MCSWEEP_MPI=0 if they are "
-                   "meant to be separate runs",
-                   launched);
-}
-
-static void survey_node(void)
+static void survey_node(MPI_Comm all, struct mc_ranks *joined)
 {
     MPI_Comm node;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_size(node, &ranks_on_node);
+    MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &joined->on_node);
     cpu_set_t mine;
     CPU_ZERO(&mine);
     sched_getaffinity(0, sizeof mine, &mine);
@@ -60,103 +26,160 @@ static void survey_node(void)
         users[cpu] = CPU_ISSET(cpu, &mine) != 0;
     MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node);
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, &mine) && users[cpu] > ranks_on_my_cpus)
-            ranks_on_my_cpus = users[cpu];
+        if (CPU_ISSET(cpu, &mine) && users[cpu] > joined->on_my_cpus)
+            joined->on_my_cpus = users[cpu];
     MPI_Comm_free(&node);
 }
 
-int mc_ranks_start(void (*before_mpi)(void), struct mc_error *err)
+static bool mpi_is_running(void)
 {
-    const char *choice = getenv("MCSWEEP_MPI");
-    long launched = ranks_launched();
-    if (choice && strcmp(choice, "0") == 0)
+    int started, finished;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    return started && !finished;
+}
+
+int mc_ranks_join(int handle, struct mc_ranks *joined, struct mc_error *err)
+{
+    if (!mpi_is_running())
+        return mc_fail(err, MC_BAD_INPUT, "MPI is not running; give a communicator after MPI_Init");
+    MPI_Comm given = MPI_Comm_f2c(handle), own;
+    int between = 0, level, count;
+    if (given && given != MPI_COMM_NULL)
+        MPI_Comm_test_inter(given, &between);
+    if (!given || given == MPI_COMM_NULL || between)
+        return mc_fail(err, MC_BAD_INPUT, "%d is not the MPI_Comm_c2f of an intracommunicator",
+                       handle);
+    *joined = mc_one_rank;
+    MPI_Comm_size(given, &count);
+    if (count == 1)
         return MC_OK;
-    if (!choice || strcmp(choice, "1") != 0) {
-        if (!under_launcher())
-            return launched > 1 ? refuse_singletons(launched, err) : MC_OK;
-        if (launched == 1)
-            return MC_OK;
-    }
-
-    before_mpi();
-    int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
-    started = true;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &rank_count);
-    survey_node();
-    if (provided < MPI_THREAD_SERIALIZED)
-        return mc_fail(err, MC_BAD_INPUT, "this MPI library lacks MPI_THREAD_SERIALIZED");
-    return launched > 1 && rank_count == 1 ? refuse_singletons(launched, err) : MC_OK;
+    if (MPI_Comm_dup(given, &own) != MPI_SUCCESS)
+        return mc_fail(err, MC_FAILED, "MPI cannot copy the communicator");
+    MPI_Query_thread(&level);
+    joined->any_thread = level >= MPI_THREAD_SERIALIZED;
+    joined->handle = MPI_Comm_c2f(own);
+    joined->count = count;
+    MPI_Comm_rank(own, &joined->rank);
+    survey_node(own, joined);
+    return MC_OK;
 }
 
-void mc_ranks_finish(void)
+void mc_ranks_leave(struct mc_ranks *joined)
 {
-    if (started)
-        MPI_Finalize();
-    started = false;
+    if (joined->count > 1 && mpi_is_running())
+        MPI_Comm_free(&(MPI_Comm){MPI_Comm_f2c(joined->handle)});
+    *joined = mc_one_rank;
 }
 
-void mc_ranks_abort(int status)
+/* Whether a rank has left the call, and the others know it. */
+static bool broken_off;
+
+int mc_ranks_begin(const struct mc_ranks *chosen, struct mc_error *err)
 {
-    if (started)
-        MPI_Abort(MPI_COMM_WORLD, status);
-    _Exit(status);
+    bool usable = chosen->count == 1 || mpi_is_running();
+    ranks = usable ? chosen : &mc_one_rank;
+    broken_off = false;
+    return usable
+               ? MC_OK
+               : mc_fail(err, MC_BAD_INPUT, "MPI has been finalised, and the communicator with it");
+}
+
+MPI_Comm mc_communicator(void)
+{
+    return MPI_Comm_f2c(ranks->handle);
+}
+
+bool mc_any_thread_may_call_mpi(void)
+{
+    return ranks->any_thread;
 }
 
 size_t mc_rank(void)
 {
-    return (size_t)rank;
+    return (size_t)ranks->rank;
 }
 
 size_t mc_rank_count(void)
 {
-    return (size_t)rank_count;
+    return (size_t)ranks->count;
 }
 
 size_t mc_ranks_on_node(void)
 {
-    return (size_t)ranks_on_node;
+    return (size_t)ranks->on_node;
 }
 
 size_t mc_ranks_on_my_cpus(void)
 {
-    return (size_t)ranks_on_my_cpus;
+    return (size_t)ranks->on_my_cpus;
+}
+
+/* Every collective step begins with this one, so it is where the others meet a rank that has left
+ * the call, wherever that was. Among the rest a failure outranks a stop, which it often causes. */
+static int vote(int status, bool leaving, struct mc_error *err)
+{
+    int count = ranks->count, urgency = 2 * !leaving + (status == MC_STOPPED);
+    int first = status == MC_OK ? INT_MAX : urgency * count + ranks->rank;
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, mc_communicator());
+    if (first == INT_MAX)
+        return status;
+    MPI_Bcast(&status, 1, MPI_INT, first % count, mc_communicator());
+    MPI_Bcast(err, sizeof *err, MPI_BYTE, first % count, mc_communicator());
+    broken_off = first < 2 * count;
+    return status;
+}
+
+int mc_ranks_end(int status, struct mc_error *err)
+{
+    if (ranks->count > 1 && !broken_off)
+        status = vote(status, true, err);
+    ranks = &mc_one_rank;
+    return status;
 }
 
 int mc_agree(int status, struct mc_error *err)
 {
-    if (rank_count == 1)
+    if (ranks->count == 1)
         return status;
-    /* A failure often makes other ranks stop, so it must outrank them. */
-    int first = status == MC_OK ? INT_MAX : rank + (status == MC_STOPPED) * rank_count;
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-    if (first == INT_MAX)
-        return status;
-    mc_broadcast(&status, sizeof status, (size_t)(first % rank_count));
-    mc_broadcast(err, sizeof *err, (size_t)(first % rank_count));
+    status = vote(status, false, err);
+    if (broken_off)
+        mc_abandon(status, err->message);
     return status;
+}
+
+static bool meet_other_ranks(void)
+{
+    struct mc_error err;
+    mc_agree(MC_OK, &err);
+    return ranks->count > 1;
 }
 
 void mc_broadcast(void *bytes, size_t size, size_t root)
 {
-    for (size_t done = 0; rank_count > 1 && done < size; done += MAX_TRANSFER)
+    if (!meet_other_ranks())
+        return;
+    for (size_t done = 0; done < size; done += MAX_TRANSFER)
         MPI_Bcast((char *)bytes + done, (int)mc_smaller(size - done, MAX_TRANSFER), MPI_BYTE,
-                  (int)root, MPI_COMM_WORLD);
+                  (int)root, mc_communicator());
 }
 
 void mc_merge(void *bytes, size_t size)
 {
-    for (size_t done = 0; rank_count > 1 && done < size; done += MAX_TRANSFER)
+    if (!meet_other_ranks())
+        return;
+    for (size_t done = 0; done < size; done += MAX_TRANSFER)
         MPI_Allreduce(MPI_IN_PLACE, (char *)bytes + done,
                       (int)mc_smaller(size - done, MAX_TRANSFER), MPI_BYTE, MPI_BOR,
-                      MPI_COMM_WORLD);
+                      mc_communicator());
 }
 
 void mc_merge_largest(int64_t *words, size_t count)
 {
     size_t at_once = MAX_TRANSFER / sizeof *words;
-    for (size_t done = 0; rank_count > 1 && done < count; done += at_once)
+    if (!meet_other_ranks())
+        return;
+    for (size_t done = 0; done < count; done += at_once)
         MPI_Allreduce(MPI_IN_PLACE, words + done, (int)mc_smaller(count - done, at_once),
-                      MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+                      MPI_INT64_T, MPI_MAX, mc_communicator());
 }

@@ -1,16 +1,30 @@
-/* The processes of one job. Without a launcher there is one rank and MPI is never started.
- * Every rank must make the collective calls, in the same order, outside parallel regions. */
+/* The processes that share a call of the library. With one, MPI is never called.
+ * Every rank must make the collective calls, in the same order, outside parallel regions. If a rank
+ * leaves the call with a failure, the next collective call of the others abandons their work too.
+ */
 #pragma once
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-int mc_ranks_start(void (*before_mpi)(void), struct mc_error *err);
-void mc_ranks_finish(void);
-/* Ends every rank from any one of them. */
-_Noreturn void mc_ranks_abort(int status);
+struct mc_ranks {
+    int handle; /* Fortran's, of our own copy of the communicator */
+    int rank, count, on_node, on_my_cpus;
+    bool any_thread;
+};
+
+extern const struct mc_ranks mc_one_rank;
+
+/* Both are collective over the communicator, which is given by its Fortran handle. */
+int mc_ranks_join(int handle, struct mc_ranks *joined, struct mc_error *err);
+void mc_ranks_leave(struct mc_ranks *joined);
+
+/* These enclose a call, and the functions below speak of its ranks. At its end all agree. */
+int mc_ranks_begin(const struct mc_ranks *chosen, struct mc_error *err);
+int mc_ranks_end(int status, struct mc_error *err);
 
 size_t mc_rank(void);
 size_t mc_rank_count(void);

@@ -39,12 +39,20 @@ static bool keep_nodes_coherent(int descriptor)
            (disk.f_type != NFS_SUPER_MAGIC || fcntl(descriptor, F_SETFL, O_DIRECT) == 0);
 }
 
+static void close_file(void *file)
+{
+    mc_shared_close(file);
+}
+
 int mc_shared_open(struct mc_arena *arena, const char *path, bool writable,
                    struct mc_shared_file **file, struct mc_error *err)
 {
     *file = MC_NEW(arena, struct mc_shared_file, 1);
     int descriptor = open(path, O_CLOEXEC | (writable ? O_RDWR : O_RDONLY));
     **file = (struct mc_shared_file){.path = path, .descriptor = descriptor};
+    int cause = errno;
+    mc_arena_on_free(arena, close_file, *file);
+    errno = cause;
     return outcome(descriptor >= 0 && keep_nodes_coherent(descriptor), "open", *file, err);
 }
 

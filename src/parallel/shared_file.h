@@ -17,5 +17,5 @@ int mc_shared_read(struct mc_shared_file *file, uint64_t offset, void *bytes, si
                    struct mc_error *err);
 /* Returns once this rank's writes are on the disk. */
 int mc_shared_sync(struct mc_shared_file *file, struct mc_error *err);
-/* Reports nothing: sync first. NULL is allowed. */
+/* Reports nothing: sync first. NULL is allowed. Freeing its arena closes it too. */
 void mc_shared_close(struct mc_shared_file *file);

@@ -339,7 +339,7 @@ int mc_reduce(struct mc_arena *arena, const struct mc_runs *runs, const struct m
 int mc_reduce_file(struct mc_arena *arena, const char *path, const struct mc_request *request,
                    const struct mc_exact *exact, struct mc_result *result, struct mc_error *err)
 {
-    struct mc_runs runs;
+    MC_SCOPED_RUNS(runs);
     struct mc_selection everything = {.memory = request->resources.memory};
     int status = mc_runs_open(&path, 1, &everything, &runs, err);
     if (status == MC_OK) {
@@ -354,6 +354,5 @@ int mc_reduce_file(struct mc_arena *arena, const char *path, const struct mc_req
         for (size_t p = 0; p < result->point_count; p++)
             result->points[p].step = NULL;
     }
-    mc_runs_close(&runs);
     return status;
 }

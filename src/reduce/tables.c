@@ -295,3 +295,18 @@ void mc_table_rows(const struct mc_results *results, enum mc_table_kind table,
             list[table](&listing);
         }
 }
+
+void mc_add_verdict(struct mc_row *row, const struct mc_result *result)
+{
+    mc_add_text(row, "run", result->label);
+    mc_add_text(row, "model", result->model);
+    mc_add_text(row, "sampler", result->sampler);
+    mc_add_number(row, "unfinished", MC_CELL_COUNT, result->unfinished);
+    mc_add_number(row, "converged", MC_CELL_COUNT, mc_converged(result->best));
+    mc_add_number(row, "recommended", MC_CELL_COUNT, mc_recommended(result, result->best));
+    mc_add_number(row, "best_step_size", MC_CELL_LABEL, result->best->shape->step_size);
+    mc_add_number(row, "good_from", MC_CELL_LABEL, result->good_from);
+    mc_add_number(row, "good_to", MC_CELL_LABEL, result->good_to);
+    mc_add_number(row, "next_from", MC_CELL_LABEL, result->next_from);
+    mc_add_number(row, "next_to", MC_CELL_LABEL, result->next_to);
+}

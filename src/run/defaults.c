@@ -23,7 +23,7 @@ static bool asks_for_sweep(const struct mc_settings *settings)
 /* Built-in models are the ones without a file's ending. */
 static bool calls_for_rwm(const struct mc_settings *settings)
 {
-    return !strchr(settings->model, '.') || asks_for_sweep(settings);
+    return (!settings->callback && !strchr(settings->model, '.')) || asks_for_sweep(settings);
 }
 
 static bool holds_model(const struct mc_run_header *header, const struct mc_model *model)

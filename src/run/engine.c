@@ -1,8 +1,10 @@
 #include "run/engine.h"
 
 #include "base/clock.h"
+#include "base/guard.h"
 #include "base/size.h"
 #include "base/stop.h"
+#include "base/tasks.h"
 #include "parallel/ranks.h"
 #include "parallel/tally.h"
 #include "run/checkpoint.h"
@@ -138,6 +140,35 @@ static void work(struct engine *engine, struct mc_worker *worker)
     pthread_mutex_unlock(&engine->lock);
 }
 
+/* Each thread makes its own worker, so that the memory lies near its core. */
+static int make_worker_and_work(void *context, struct mc_error *unused)
+{
+    (void)unused;
+    MC_SCOPED_ARENA(own);
+    struct engine *engine = context;
+    const struct mc_batching *batching = &engine->options->batching;
+    work(engine, engine->functions->create(&own, engine->sweep->job, batching->chains,
+                                           engine->target ? batching->draws : 1));
+    return MC_OK;
+}
+
+/* Other threads and ranks must hear of it at once if memory runs out. */
+static void attempt(struct engine *engine, int (*step)(void *engine, struct mc_error *err))
+{
+    struct mc_error err;
+    int status = mc_guarded(step, engine, &err);
+    pthread_mutex_lock(&engine->lock);
+    note_outcome(engine, status, &err);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+static int join_pass(void *engine, size_t thread, struct mc_error *unused)
+{
+    (void)thread, (void)unused;
+    attempt(engine, make_worker_and_work);
+    return MC_OK;
+}
+
 static void run_pass(struct engine *engine, uint64_t target)
 {
     MC_SCOPED_ARENA(arena);
@@ -146,13 +177,7 @@ static void run_pass(struct engine *engine, uint64_t target)
     engine->queue = mc_queue_create(&arena, engine->sweep, batching, target);
     if (engine->queue.count == 0)
         return;
-#pragma omp parallel num_threads((int)batching->threads)
-    {
-        /* Each thread makes its own, so that the memory lies near its core. */
-        MC_SCOPED_ARENA(own);
-        work(engine, engine->functions->create(&own, engine->sweep->job, batching->chains,
-                                               target ? batching->draws : 1));
-    }
+    mc_run_team(batching->threads, join_pass, engine, NULL);
     if (engine->queue.count > 0)
         note_outcome(engine, MC_STOPPED, NULL);
 }
@@ -169,11 +194,21 @@ static struct engine prepare(struct mc_arena *arena, struct mc_sweep *sweep,
                            .err = err};
 }
 
-static int wait_for_ranks(struct engine *engine)
+/* A rank that polls the tally cannot hear of one that has left, so none may leave in between. */
+static int run_on_all_ranks(struct engine *engine, int (*step)(void *engine, struct mc_error *err))
 {
+    MC_TRY(mc_agree(MC_OK, engine->err));
+    attempt(engine, step);
     for (size_t nap = 50; !poll_ranks(engine, false); nap = mc_smaller(nap * 5 / 4, 5000))
         usleep((useconds_t)nap);
     return mc_agree(engine->status, engine->err);
+}
+
+static int start_chains(void *engine, struct mc_error *unused)
+{
+    (void)unused;
+    run_pass(engine, 0);
+    return MC_OK;
 }
 
 int mc_engine_start(struct mc_sweep *sweep, const struct mc_engine_options *options,
@@ -181,8 +216,29 @@ int mc_engine_start(struct mc_sweep *sweep, const struct mc_engine_options *opti
 {
     MC_SCOPED_ARENA(arena);
     struct engine engine = prepare(&arena, sweep, options, err);
-    run_pass(&engine, 0);
-    return wait_for_ranks(&engine);
+    return run_on_all_ranks(&engine, start_chains);
+}
+
+static int sample_chains(void *context, struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    struct engine *engine = context;
+    struct mc_sweep *sweep = engine->sweep;
+    engine->snapshot = mc_states_create(&arena, sweep->shape, sweep->chain_count);
+    engine->next_checkpoint = mc_now() + engine->options->checkpoint_every;
+    uint64_t furthest = 0;
+    for (size_t i = 0; i < sweep->chain_count; i++) {
+        furthest = mc_larger(furthest, sweep->chains[i].record->transitions);
+        engine->made += (double)sweep->chains[i].record->transitions;
+    }
+    /* A batch is of chains that have come equally far. After a restart those behind catch up
+     * first, so that the rest of the run has full batches. */
+    if (furthest > 0)
+        run_pass(engine, furthest);
+    run_pass(engine, mc_sweep_target(sweep));
+
+    /* After a failed write, a later sync can succeed although draws were lost. */
+    return engine->write_failed ? MC_OK : mc_checkpoint_save(sweep, &sweep->states, err);
 }
 
 int mc_engine_sample(struct mc_sweep *sweep, const struct mc_engine_options *options,
@@ -190,23 +246,5 @@ int mc_engine_sample(struct mc_sweep *sweep, const struct mc_engine_options *opt
 {
     MC_SCOPED_ARENA(arena);
     struct engine engine = prepare(&arena, sweep, options, err);
-    engine.snapshot = mc_states_create(&arena, sweep->shape, sweep->chain_count);
-    engine.next_checkpoint = mc_now() + options->checkpoint_every;
-    uint64_t furthest = 0;
-    for (size_t i = 0; i < sweep->chain_count; i++) {
-        furthest = mc_larger(furthest, sweep->chains[i].record->transitions);
-        engine.made += (double)sweep->chains[i].record->transitions;
-    }
-    /* A batch is of chains that have come equally far. After a restart those behind catch up
-     * first, so that the rest of the run has full batches. */
-    if (furthest > 0)
-        run_pass(&engine, furthest);
-    run_pass(&engine, mc_sweep_target(sweep));
-
-    /* After a failed write, a later sync can succeed although draws were lost. */
-    if (!engine.write_failed) {
-        struct mc_error failure;
-        note_outcome(&engine, mc_checkpoint_save(sweep, &sweep->states, &failure), &failure);
-    }
-    return wait_for_ranks(&engine);
+    return run_on_all_ranks(&engine, sample_chains);
 }

@@ -1,6 +1,7 @@
 #include "run/lock.h"
 
 #include "base/clock.h"
+#include "base/guard.h"
 #include "base/io.h"
 #include "base/stop.h"
 
@@ -85,8 +86,9 @@ static bool write_beat(const struct mc_lock *lock, struct mc_heartbeat beat)
     return mc_write_at(lock->descriptor, text, TEXT_BYTES, 0);
 }
 
-static void *keep_beating(void *argument)
+static int beat_until_released(void *argument, struct mc_error *unused)
 {
+    (void)unused;
     struct mc_lock *lock = argument;
     pthread_mutex_lock(&lock->mutex);
     while (lock->held) {
@@ -103,6 +105,12 @@ static void *keep_beating(void *argument)
         pthread_mutex_lock(&lock->mutex);
     }
     pthread_mutex_unlock(&lock->mutex);
+    return MC_OK;
+}
+
+static void *keep_beating(void *lock)
+{
+    mc_guarded(beat_until_released, lock, &(struct mc_error){""});
     return NULL;
 }
 
@@ -163,6 +171,18 @@ static enum attempt try_to_take(struct mc_lock *lock)
     return is_from_here(&seen) && seen.beat.process == lock->beat.process ? TAKEN : ALIVE;
 }
 
+static void release(void *object)
+{
+    struct mc_lock *lock = object;
+    pthread_mutex_lock(&lock->mutex);
+    lock->held = false;
+    pthread_cond_signal(&lock->released);
+    pthread_mutex_unlock(&lock->mutex);
+    pthread_join(lock->thread, NULL);
+    unlink(lock->path);
+    close(lock->descriptor);
+}
+
 int mc_lock_take(struct mc_arena *arena, const struct mc_paths *paths, struct mc_lock **taken,
                  bool *unwritable, struct mc_error *err)
 {
@@ -201,6 +221,7 @@ int mc_lock_take(struct mc_arena *arena, const struct mc_paths *paths, struct mc
         close(lock->descriptor);
         return mc_fail(err, MC_FAILED, "cannot start a thread: %s", strerror(cause));
     }
+    mc_arena_on_free(arena, release, lock);
     *taken = lock;
     return MC_OK;
 }
@@ -211,19 +232,6 @@ void mc_lock_set_progress(struct mc_lock *lock, double done, double seconds_left
     lock->beat.done = done;
     lock->beat.seconds_left = seconds_left;
     pthread_mutex_unlock(&lock->mutex);
-}
-
-void mc_lock_release(struct mc_lock *lock)
-{
-    if (!lock)
-        return;
-    pthread_mutex_lock(&lock->mutex);
-    lock->held = false;
-    pthread_cond_signal(&lock->released);
-    pthread_mutex_unlock(&lock->mutex);
-    pthread_join(lock->thread, NULL);
-    unlink(lock->path);
-    close(lock->descriptor);
 }
 
 bool mc_lock_peek(const struct mc_paths *paths, struct mc_heartbeat *beat)

@@ -16,12 +16,10 @@ struct mc_heartbeat {
 };
 
 /* A dead run's lock is taken over. A live run's is MC_BAD_INPUT. Sets `unwritable` if the failure
- * is that no lock can be written there. */
+ * is that no lock can be written there. Freeing `arena` releases it. */
 int mc_lock_take(struct mc_arena *arena, const struct mc_paths *paths, struct mc_lock **taken,
                  bool *unwritable, struct mc_error *err);
 void mc_lock_set_progress(struct mc_lock *lock, double done, double seconds_left);
-/* NULL is allowed. */
-void mc_lock_release(struct mc_lock *lock);
 
 /* Whether a run on this output is alive, and if so its last heartbeat. */
 bool mc_lock_peek(const struct mc_paths *paths, struct mc_heartbeat *beat);

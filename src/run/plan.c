@@ -68,8 +68,11 @@ int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *setting
     MC_TRY(mc_agree(
         mc_data_open(arena, settings->data, settings->set.items, settings->set.count, &data, err),
         err));
-    struct mc_model_request request = {
-        .name = settings->model, .data = data, .seed = settings->seed, .simd = simd};
+    struct mc_model_request request = {.name = settings->model,
+                                       .data = data,
+                                       .callback = settings->callback,
+                                       .seed = settings->seed,
+                                       .simd = simd};
     return mc_agree(mc_model_open(arena, &request, model, err), err);
 }
 

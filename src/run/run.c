@@ -2,12 +2,12 @@
 
 #include "base/replace.h"
 #include "base/size.h"
+#include "base/stop.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
 #include "run/fill.h"
 #include "run/nan_report.h"
 #include "run/session.h"
-#include "run/signals.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -189,15 +189,15 @@ int mc_run(struct mc_arena *arena, const struct mc_plan *plan, const struct mc_r
     struct mc_session session = {
         .plan = plan, .events = events, .paths = mc_paths_of(arena, settings->output)};
     MC_AS_PRIVATE_AS(session.paths.output);
+    MC_SCOPED_ARENA(locked);
     bool unwritable = false;
-    int status =
-        MC_ON_FIRST_RANK(mc_lock_take(arena, &session.paths, &session.lock, &unwritable, err), err);
+    int status = MC_ON_FIRST_RANK(
+        mc_lock_take(&locked, &session.paths, &session.lock, &unwritable, err), err);
     mc_broadcast(&unwritable, sizeof unwritable, 0);
     if (status == MC_OK)
         status = run_locked(arena, &session, result, err);
     else if (unwritable && report_unlocked(arena, &session, result))
         status = MC_OK;
-    mc_lock_release(session.lock);
     mc_stop_after(0);
     /* Bad input means that nothing was written. */
     if (status == MC_BAD_INPUT && session.wrote)

@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/replace.h"
+#include "base/stop.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
 #include "reduce/stored.h"
 #include "run/fill.h"
 #include "run/identity.h"
 #include "run/nan_report.h"
-#include "run/signals.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-/* What the commands that read chains share. */
+/* From settings to opened runs, for all that reads chains. */
 #pragma once
 
 #include "config/settings.h"
@@ -14,10 +14,6 @@ int mc_request_of(const struct mc_settings *settings, struct mc_request *request
 /* Collective. mc_runs_open within the request's resources, from which it takes what it holds. */
 int mc_open_operands(const struct mc_settings *settings, struct mc_selection selection,
                      struct mc_request *request, struct mc_runs *runs, struct mc_error *err);
-
-/* As --table and --format ask, on the first rank. The covariance table needs results that were
- * made with mc_request_of. */
-void mc_print_results(const struct mc_settings *settings, const struct mc_results *results);
 
 /* MC_NOT_CONVERGED, with the reason, unless every result has a converged step size. */
 int mc_require_converged(const struct mc_results *results, struct mc_error *err);

@@ -1,12 +1,7 @@
-#include "cli/reading.h"
+#include "api/reading.h"
 
-#include "parallel/ranks.h"
-#include "report/printable.h"
-#include "report/views.h"
 #include "store/paths.h"
 #include "verdict/advice.h"
-
-#include <string.h>
 
 struct mc_selection mc_selection_of(const struct mc_settings *settings)
 {
@@ -54,49 +49,6 @@ int mc_open_operands(const struct mc_settings *settings, struct mc_selection sel
     MC_TRY(mc_runs_open(files, count, &selection, runs, err));
     request->resources.memory -= runs->memory;
     return MC_OK;
-}
-
-static void print_overviews(const struct mc_results *results)
-{
-    MC_SCOPED_ARENA(arena);
-    for (size_t r = 0; r < results->count; r++) {
-        if (results->count > 1)
-            printf("%s== %s ==\n", r ? "\n" : "", mc_printable(&arena, results->results[r].label));
-        mc_print_overview(stdout, &results->results[r]);
-    }
-}
-
-/* CSV holds one table: unless one is named, the curve if there is any to speak of. */
-static enum mc_table_kind table_of(const struct mc_settings *settings,
-                                   const struct mc_results *results)
-{
-    static const enum mc_table_kind named[] = {
-        [MC_SHOW_SUMMARY] = MC_TABLE_VARIABLES,     [MC_SHOW_CURVE] = MC_TABLE_CURVE,
-        [MC_SHOW_VARIABLES] = MC_TABLE_VARIABLES,   [MC_SHOW_CHAINS] = MC_TABLE_CHAINS,
-        [MC_SHOW_COVARIANCE] = MC_TABLE_COVARIANCE,
-    };
-    for (size_t r = 0; settings->table == MC_SHOW_SUMMARY && r < results->count; r++)
-        if (results->results[r].point_count > 1)
-            return MC_TABLE_CURVE;
-    return named[settings->table];
-}
-
-void mc_print_results(const struct mc_settings *settings, const struct mc_results *results)
-{
-    if (mc_rank() != 0)
-        return;
-    bool overview = settings->table == MC_SHOW_SUMMARY;
-    enum mc_table_kind table = table_of(settings, results);
-    if (settings->format == MC_FORMAT_CSV)
-        mc_write_csv(stdout, results, table);
-    else if (settings->format == MC_FORMAT_JSON && overview)
-        mc_write_json_overview(stdout, results);
-    else if (settings->format == MC_FORMAT_JSON)
-        mc_write_json(stdout, results, table);
-    else if (overview)
-        print_overviews(results);
-    else
-        mc_print_table(stdout, results, table);
 }
 
 int mc_require_converged(const struct mc_results *results, struct mc_error *err)
