@@ -3,8 +3,9 @@ sources = []
 lane_sources = []
 cli_sources = []
 
-foreach folder : ['base', 'lanes', 'parallel', 'input', 'config', 'store', 'stats',
-                  'models', 'samplers', 'import', 'verdict', 'reduce', 'run', 'api', 'report', 'cli']
+foreach folder : ['base', 'lanes', 'parallel', 'input', 'config', 'hdf5', 'store', 'stats',
+                  'models', 'samplers', 'import', 'verdict', 'reduce', 'engine', 'run', 'api',
+                  'report', 'cli']
   subdir(folder)
 endforeach
 

@@ -113,7 +113,7 @@ static int sample(mcsweep *s, const struct mc_settings *settings, struct mc_erro
     struct mc_run_events events = {.begin = announce, .progress = report_progress, .context = s};
     struct mc_result *result = MC_NEW(&outcome->arena, struct mc_result, 1);
     struct mc_error missed;
-    int status = mc_run(&outcome->arena, &plan, &events, result, &missed);
+    int status = mc_run_plan(&outcome->arena, &plan, &events, result, &missed);
     if (status != MC_OK && status != MC_NOT_CONVERGED)
         return mc_fail(err, status, "%s", missed.message);
     outcome->results = (struct mc_results){1, result};

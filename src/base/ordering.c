@@ -1,6 +1,7 @@
 #include "base/ordering.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 static int compare_values(const void *first, const void *second)
@@ -29,4 +30,10 @@ double mc_sort_and_pick(double *values, size_t count, double share)
     while (count > 1 && isnan(values[count - 1]))
         count--;
     return values[(size_t)(share * (double)(count - 1) + 0.5)];
+}
+
+size_t mc_search_sorted(const double *first, size_t stride, size_t count, double key)
+{
+    const char *found = bsearch(&key, first, count, stride, compare_values);
+    return found ? (size_t)(found - (const char *)first) / stride : SIZE_MAX;
 }

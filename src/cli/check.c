@@ -44,14 +44,14 @@ int mc_command_check(const struct mc_settings *settings, struct mc_error *err)
     MC_TRY(MC_ON_FIRST_RANK(try_model(&plan, &estimate, err), err));
 
     struct mc_paths paths = mc_paths_of(&arena, settings->output);
-    struct mc_earlier earlier;
+    struct mc_existing earlier;
     struct mc_error obstacle;
-    int obstructed = mc_earlier_find(&arena, &plan, &paths, &earlier, &obstacle);
+    int obstructed = mc_resume_find(&arena, &plan, &paths, &earlier, &obstacle);
     if (obstructed) {
-        earlier = (struct mc_earlier){0};
+        earlier = (struct mc_existing){0};
     } else if (earlier.finished.usable && earlier.finished.shape.draws >= plan.settings->draws) {
         mc_note("%s is already finished; these figures are for a fresh run", paths.output);
-        earlier = (struct mc_earlier){0};
+        earlier = (struct mc_existing){0};
     }
 
     /* The figures are most wanted when the run would be refused. */

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
+#include "hdf5/start.h"
 #include "parallel/launcher.h"
 #include "report/printable.h"
-#include "store/start.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -156,7 +156,7 @@ int main(int argc, char **argv)
     if (sampling)
         mc_stop_on_signals(s);
     struct mc_launch launch;
-    call.status = mc_launch_start(mc_store_start, &launch, &call.err);
+    call.status = mc_launch_start(mc_h5_start, &launch, &call.err);
     if (call.status == MC_OK)
         call.status = carry_out(s, &launch, &call);
     if (mc_call(s, MC_CALL_COLLECTIVE, conclude, &call) != MC_OK)

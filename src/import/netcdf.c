@@ -3,10 +3,10 @@
 #include "base/size.h"
 #include "import/stat_names.h"
 #include "import/unpack.h"
+#include "store/attributes.h"
 #include "store/checksums.h"
 #include "store/exact_group.h"
 #include "store/paths.h"
-#include "store/root.h"
 #include "store/verify.h"
 
 #include <math.h>
@@ -464,8 +464,8 @@ int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source)
                             .source = source,
                             .file = file,
                             .located = &(struct mc_located){0}};
-    MC_TRY(
-        mc_root_read(opener->arena, file, source->path, &reader.own, &source->header, opener->err));
+    MC_TRY(mc_read_attributes(opener->arena, file, source->path, &reader.own, &source->header,
+                              opener->err));
     read_settings(source);
 
     MC_SCOPED_LISTING(posterior);

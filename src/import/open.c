@@ -2,12 +2,12 @@
 
 #include "base/hash.h"
 #include "base/size.h"
+#include "hdf5/h5.h"
 #include "import/array.h"
 #include "import/format.h"
 #include "import/pool.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
-#include "store/h5.h"
 #include "store/paths.h"
 
 #include <errno.h>

@@ -140,16 +140,9 @@ void mc_result_join(struct mc_arena *arena, struct mc_result *into, const struct
 
 static const struct mc_step *find_step(const struct mc_run *run, double step_size)
 {
-    size_t low = 0, high = run->step_count - 1;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (run->steps[middle].step_size < step_size)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    double found = run->steps[low].step_size;
-    return found == step_size || (isnan(found) && isnan(step_size)) ? &run->steps[low] : NULL;
+    size_t index =
+        mc_search_sorted(&run->steps->step_size, sizeof *run->steps, run->step_count, step_size);
+    return index == SIZE_MAX ? NULL : &run->steps[index];
 }
 
 /* Whether chains of another seed already stand for a record's step size. */

@@ -1,9 +1,9 @@
 #include "reduce/stored.h"
 
 #include "base/size.h"
+#include "hdf5/tables.h"
 #include "reduce/sketch.h"
 #include "reduce/tables.h"
-#include "store/tables.h"
 #include "verdict/criteria.h"
 
 #include <math.h>

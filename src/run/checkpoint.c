@@ -26,37 +26,19 @@ const struct mc_chain_stat *mc_chain_stats(struct mc_arena *arena, const struct 
 }
 
 /* Keyed by the chain, so that a record in the wrong place is unsound too. */
-uint64_t mc_record_checksum(const struct mc_job *job, const struct mc_held_chain *chain,
+uint64_t mc_record_checksum(const struct mc_job *job, const struct mc_local_chain *chain,
                             const struct mc_record *record)
 {
     uint64_t key = mc_hash(chain->number, &chain->step_size, sizeof chain->step_size);
     return mc_hash(key, &record->started, (job->format.record_words - 1) * sizeof(uint64_t));
 }
 
-uint64_t mc_held_checksum(const struct mc_sweep *sweep, const struct mc_held_chain *chain,
+uint64_t mc_slot_checksum(const struct mc_sweep *sweep, const struct mc_local_chain *chain,
                           const struct mc_chain_checksums *sums,
                           const struct mc_checksum_names *names)
 {
     return mc_own_checksum(sums, names, sweep->shape->step_sizes ? chain->step_size : NAN,
                            (int64_t)chain->number);
-}
-
-static uint64_t slot_offset(const struct mc_run_shape *shape, size_t slot, size_t index,
-                            size_t words)
-{
-    return (slot * shape->steps * shape->chains + index) * words * sizeof(uint64_t);
-}
-
-uint64_t mc_record_offset(const struct mc_open_run *run, size_t slot, size_t index)
-{
-    const struct mc_run_shape *shape = &run->header.shape;
-    return run->offsets.records + slot_offset(shape, slot, index, shape->record_words);
-}
-
-uint64_t mc_checksums_offset(const struct mc_open_run *run, size_t slot, size_t index)
-{
-    const struct mc_run_shape *shape = &run->header.shape;
-    return run->offsets.checksums + slot_offset(shape, slot, index, mc_checksum_words(shape));
 }
 
 static struct mc_record *record_at(const struct mc_job *job, uint64_t *records, size_t index)
@@ -74,7 +56,7 @@ static size_t piece_limit(const struct mc_run_shape *shape)
 /* How many chains from `first` on lie side by side in the file, and use the same slot next. */
 static size_t piece_length(const struct mc_sweep *sweep, size_t first)
 {
-    const struct mc_held_chain *chains = &sweep->chains[first];
+    const struct mc_local_chain *chains = &sweep->chains[first];
     size_t limit = mc_smaller(piece_limit(sweep->shape), sweep->chain_count - first), length = 1;
     while (length < limit && chains[length].next_slot == chains[0].next_slot &&
            mc_chain_index(sweep, &chains[length]) == mc_chain_index(sweep, chains) + length)
@@ -98,7 +80,7 @@ static void read_field(const struct mc_job *job, const struct mc_field *field,
 /* Neighbouring chains on their way into one slot. */
 struct piece {
     const struct mc_sweep *sweep;
-    struct mc_held_chain *chains;
+    struct mc_local_chain *chains;
     size_t index, length;
     uint64_t *records;
     const uint64_t *sums;
@@ -171,7 +153,7 @@ static int write_piece(const struct piece *piece, struct mc_error *err)
         sums->draws = done[i] = mc_draws_after(job, transitions);
         sums->warmup_draws = mc_warmup_draws_after(job, transitions);
         memcpy(sums->arrays, &piece->sums[i * arrays], arrays * sizeof(uint64_t));
-        sums->own = mc_held_checksum(sweep, &piece->chains[i], sums, &piece->names);
+        sums->own = mc_slot_checksum(sweep, &piece->chains[i], sums, &piece->names);
     }
     if (run->offsets.checksums)
         MC_TRY(mc_shared_write(run->file, mc_checksums_offset(run, slot, piece->index),

@@ -2,7 +2,7 @@
  * Chains are independent, so ranks need not agree on when to take one. */
 #pragma once
 
-#include "run/sweep.h"
+#include "engine/sweep.h"
 
 /* What /chain_stats holds for this job. */
 const struct mc_chain_stat *mc_chain_stats(struct mc_arena *arena, const struct mc_job *job,
@@ -13,12 +13,9 @@ const struct mc_chain_stat *mc_chain_stats(struct mc_arena *arena, const struct 
 int mc_checkpoint_save(struct mc_sweep *sweep, const struct mc_chain_states *states,
                        struct mc_error *err);
 
-uint64_t mc_record_offset(const struct mc_open_run *run, size_t slot, size_t index);
-uint64_t mc_checksums_offset(const struct mc_open_run *run, size_t slot, size_t index);
-
 /* What a record's `checksum` must be, and the `own` of a chain's checksums. */
-uint64_t mc_record_checksum(const struct mc_job *job, const struct mc_held_chain *chain,
+uint64_t mc_record_checksum(const struct mc_job *job, const struct mc_local_chain *chain,
                             const struct mc_record *record);
-uint64_t mc_held_checksum(const struct mc_sweep *sweep, const struct mc_held_chain *chain,
+uint64_t mc_slot_checksum(const struct mc_sweep *sweep, const struct mc_local_chain *chain,
                           const struct mc_chain_checksums *sums,
                           const struct mc_checksum_names *names);

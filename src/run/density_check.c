@@ -25,7 +25,7 @@ struct comparison {
     const struct mc_job *job;
     struct mc_worker *worker;
     size_t count;
-    struct mc_held_chain *chains[LANE_STATES]; /* those that have not yet agreed */
+    struct mc_local_chain *chains[LANE_STATES]; /* those that have not yet agreed */
     double stored[LANE_STATES], found[LANE_STATES];
 };
 
@@ -60,7 +60,7 @@ static int compare(struct mc_arena *arena, const struct mc_job *job, const struc
     const struct mc_run_shape *shape = &run->header.shape;
     struct mc_sweep *sweep =
         mc_sweep_of_some(arena, job, shape, is_lane_code(model) ? LANE_STATES : COSTLY_STATES);
-    const struct mc_held_chain *ignored;
+    const struct mc_local_chain *ignored;
     MC_TRY(mc_restore_chains(sweep, run, MC_RESTORE_RECORDS, 1, &ignored, err));
     struct comparison c = {.job = job,
                            .worker = mc_worker_for(job)->create(arena, job, sweep->chain_count, 1)};

@@ -1,7 +1,7 @@
 /* A likelihood that reads files of its own can change while its source does not. */
 #pragma once
 
-#include "run/job.h"
+#include "engine/job.h"
 
 /* Collective. Evaluates the density at some of the states in a file's checkpoint. Leaves NULL if
  * it is what they recorded, and else words that can follow "a run with". */

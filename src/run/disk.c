@@ -2,11 +2,11 @@
 
 #include "base/replace.h"
 #include "base/size.h"
+#include "base/space.h"
 #include "base/text.h"
 #include "parallel/ranks.h"
 #include "reduce/reduce.h"
 #include "reduce/stored.h"
-#include "store/space.h"
 
 enum { DEFAULT_WAVE_BYTES = 1 << 30, BATCHES_FOR_EACH_THREAD = 2 };
 
@@ -59,15 +59,15 @@ static int refuse(const struct mc_plan *plan, size_t needed, const char *limit, 
 }
 
 static int decide(const struct mc_plan *plan, const struct mc_paths *paths,
-                  const struct mc_earlier *earlier, uint64_t draws, struct mc_disk_use *use,
+                  const struct mc_existing *existing, uint64_t draws, struct mc_disk_use *use,
                   struct mc_error *err)
 {
     MC_TRY(mc_check_replaceable(paths->output, err));
     size_t available = mc_space_free(paths->output);
     size_t max_disk = plan->settings->max_disk ? plan->settings->max_disk : SIZE_MAX;
-    size_t in_use = earlier->finished.bytes + earlier->partial.bytes + earlier->best.bytes;
+    size_t in_use = existing->finished.bytes + existing->partial.bytes + existing->best.bytes;
     struct sizes sizes = {
-        .exact = plan->exact, .shape = plan->header.shape, .fixed = earlier->finished.bytes};
+        .exact = plan->exact, .shape = plan->header.shape, .fixed = existing->finished.bytes};
     sizes.shape.draws = draws;
     size_t steps = sizes.shape.steps;
     sizes.tables = mc_result_bytes(steps, sizes.shape.chains, draws, plan->job.model->columns,
@@ -78,8 +78,8 @@ static int decide(const struct mc_plan *plan, const struct mc_paths *paths,
         use->finished = mc_plus(file_bytes(&sizes, 1), sizes.tables);
         use->peak = peak_of_waves(&sizes, use->wave);
     } else {
-        bool in_place = earlier->partial.usable && !earlier->partial.damaged &&
-                        earlier->partial.shape.draws == draws;
+        bool in_place = existing->partial.usable && !existing->partial.damaged &&
+                        existing->partial.shape.draws == draws;
         use->wave = steps;
         use->finished = mc_plus(file_bytes(&sizes, steps), sizes.tables);
         use->peak = mc_plus(in_use, in_place ? sizes.tables : use->finished);
@@ -92,10 +92,10 @@ static int decide(const struct mc_plan *plan, const struct mc_paths *paths,
 }
 
 int mc_disk_plan(const struct mc_plan *plan, const struct mc_paths *paths,
-                 const struct mc_earlier *earlier, uint64_t draws, struct mc_disk_use *use,
+                 const struct mc_existing *existing, uint64_t draws, struct mc_disk_use *use,
                  struct mc_error *err)
 {
-    MC_TRY(MC_ON_FIRST_RANK(decide(plan, paths, earlier, draws, use, err), err));
+    MC_TRY(MC_ON_FIRST_RANK(decide(plan, paths, existing, draws, use, err), err));
     mc_broadcast(use, sizeof *use, 0);
     return MC_OK;
 }

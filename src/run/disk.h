@@ -1,7 +1,7 @@
 /* How much disk a run takes, and whether it is there. */
 #pragma once
 
-#include "run/earlier.h"
+#include "run/resume.h"
 
 struct mc_disk_use {
     size_t finished; /* bytes of the output in the end */
@@ -12,5 +12,5 @@ struct mc_disk_use {
 /* For reaching `draws` from what is there. Collective. Refuses a run that would exceed max_disk or
  * the free space, or whose folder cannot be written. */
 int mc_disk_plan(const struct mc_plan *plan, const struct mc_paths *paths,
-                 const struct mc_earlier *earlier, uint64_t draws, struct mc_disk_use *use,
+                 const struct mc_existing *existing, uint64_t draws, struct mc_disk_use *use,
                  struct mc_error *err);

@@ -17,7 +17,7 @@ static int try_batch(const struct mc_plan *plan, const struct mc_sweep *sweep, s
     MC_SCOPED_ARENA(arena);
     const struct mc_job *job = &plan->job;
     size_t count = mc_smaller(plan->batching.chains, sweep->chain_count - first);
-    struct mc_held_chain **chains = MC_NEW(&arena, struct mc_held_chain *, count);
+    struct mc_local_chain **chains = MC_NEW(&arena, struct mc_local_chain *, count);
     for (size_t i = 0; i < count; i++)
         chains[i] = &sweep->chains[first + i];
 
@@ -29,11 +29,11 @@ static int try_batch(const struct mc_plan *plan, const struct mc_sweep *sweep, s
     functions->save(worker);
     const uint64_t *made = &chains[0]->record->transitions;
     uint64_t pace = 0, target = mc_sweep_target(sweep);
-    /* The last visit sets the pace, since early warm-up can be far slower than the rest. */
+    /* The last slice sets the pace, since early warm-up can be far slower than the rest. */
     do {
-        struct mc_visit visit = {.target = target, .seconds = budget / 4, .pace = &pace};
+        struct mc_time_slice slice = {.target = target, .seconds = budget / 4, .pace = &pace};
         double then = mc_now(), before = (double)*made;
-        MC_TRY(functions->advance(worker, &visit, err));
+        MC_TRY(functions->advance(worker, &slice, err));
         functions->save(worker);
         each = (mc_now() - then) / ((double)*made - before);
     } while (*made < target && mc_now() < begun + budget);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/job.h"
+#include "engine/job.h"
 
 /* A hash of the density at a few points where chains may start. It tells one version of a callback
  * from another, since neither its code nor its data can be read. */

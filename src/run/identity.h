@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "run/job.h"
+#include "engine/job.h"
 #include "store/run_file.h"
 
 const struct mc_attribute *mc_run_attributes(struct mc_arena *arena,

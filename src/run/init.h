@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "run/job.h"
+#include "engine/job.h"
 
 /* Fits the `init` and `superchains` settings to the model's parameters. */
 int mc_starts_resolve(struct mc_arena *arena, const struct mc_settings *settings,

@@ -1,8 +1,8 @@
 #include "run/nan_report.h"
 
+#include "engine/point_text.h"
 #include "models/check/trial.h"
-#include "run/point_text.h"
-#include "run/sweep.h"
+#include "store/open_run.h"
 
 #include <string.h>
 

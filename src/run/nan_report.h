@@ -1,8 +1,8 @@
 /* Where the density was NaN. The model's author will want a point to try. */
 #pragma once
 
+#include "engine/job.h"
 #include "reduce/reduce.h"
-#include "run/job.h"
 
 double mc_nan_count(const struct mc_result *result);
 

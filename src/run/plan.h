@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "run/queue.h"
+#include "engine/queue.h"
 
 struct mc_plan {
     const struct mc_settings *settings;

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { WINDOW_BYTES = 1 << 18, TASK_BYTES = 1 << 24 };
+enum { WINDOW_BYTES = 1 << 18, TASK_BYTES = 1 << 24, COPY_BYTES = 1 << 22 };
 
 bool mc_record_is_safe(const struct mc_job *job, const struct mc_record *record)
 {
@@ -51,7 +51,7 @@ static struct slot judge_slot(const struct restore *restore, size_t chain,
                               const struct mc_record *record, const struct mc_chain_checksums *sums)
 {
     const struct mc_job *job = restore->sweep->job;
-    const struct mc_held_chain *held = &restore->sweep->chains[chain];
+    const struct mc_local_chain *held = &restore->sweep->chains[chain];
     uint64_t last = job->options.warmup + restore->source->header.shape.draws * job->thin;
     struct slot slot = {record, sums};
     if (record->checksum != mc_record_checksum(job, held, record) ||
@@ -61,7 +61,7 @@ static struct slot judge_slot(const struct restore *restore, size_t chain,
     }
     if (!sums)
         return slot;
-    if (sums->own != mc_held_checksum(restore->sweep, held, sums, &restore->names))
+    if (sums->own != mc_slot_checksum(restore->sweep, held, sums, &restore->names))
         return (struct slot){0};
     /* A kill can come between a record and its checksums. */
     if (sums->draws != mc_draws_after(job, record->transitions) ||
@@ -212,7 +212,7 @@ static size_t cut_into_tasks(struct mc_arena *arena, struct restore *restore)
                    16 * (shape->record_words + restore->names.count) * sizeof(uint64_t);
     size_t most = mc_divide_up(TASK_BYTES, bytes), count = 0;
     for (size_t first = 0, end; first < sweep->chain_count; first = end) {
-        const struct mc_held_chain *chains = sweep->chains;
+        const struct mc_local_chain *chains = sweep->chains;
         for (end = first + 1; end < mc_smaller(sweep->chain_count, first + most); end++)
             if (chains[end].step != chains[first].step ||
                 chains[end].number != chains[end - 1].number + 1)
@@ -224,8 +224,8 @@ static size_t cut_into_tasks(struct mc_arena *arena, struct restore *restore)
 }
 
 int mc_restore_chains(struct mc_sweep *sweep, const struct mc_open_run *source,
-                      enum mc_restoring depth, size_t threads, const struct mc_held_chain **damaged,
-                      struct mc_error *err)
+                      enum mc_restoring depth, size_t threads,
+                      const struct mc_local_chain **damaged, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
     struct restore restore = {.sweep = sweep,
@@ -238,5 +238,40 @@ int mc_restore_chains(struct mc_sweep *sweep, const struct mc_open_run *source,
     *damaged = NULL;
     for (size_t i = sweep->chain_count; i-- > 0;)
         *damaged = restore.damaged[i] ? &sweep->chains[i] : *damaged;
+    return MC_OK;
+}
+
+static int copy_rows(const struct mc_sweep *sweep, const struct mc_open_run *source,
+                     const struct mc_local_chain *chain, char *buffer, struct mc_error *err)
+{
+    const struct mc_run_shape *old = &source->header.shape;
+    uint64_t transitions = chain->record->transitions;
+    struct mc_chain_checksums made = {.draws = mc_draws_after(sweep->job, transitions),
+                                      .warmup_draws =
+                                          mc_warmup_draws_after(sweep->job, transitions)};
+    for (size_t array = 0; array < mc_draw_array_count(old); array++) {
+        struct mc_chain_array from = mc_chain_array(old, &source->offsets, array);
+        struct mc_chain_array to = mc_chain_array(sweep->shape, &sweep->output.offsets, array);
+        from.offset += mc_index_in(old, chain) * from.row_bytes;
+        to.offset += mc_chain_index(sweep, chain) * to.row_bytes;
+        uint64_t bytes = mc_values_covered(&made, &from) * from.value_bytes;
+        for (uint64_t done = 0; done < bytes; done += COPY_BYTES) {
+            if (mc_stop_requested())
+                return MC_STOPPED;
+            size_t size = mc_smaller(COPY_BYTES, bytes - done);
+            MC_TRY(mc_shared_read(source->file, from.offset + done, buffer, size, err));
+            MC_TRY(mc_shared_write(sweep->output.file, to.offset + done, buffer, size, err));
+        }
+    }
+    return MC_OK;
+}
+
+int mc_restore_draws(const struct mc_sweep *sweep, const struct mc_open_run *source,
+                     struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    char *buffer = mc_buffer(&arena, COPY_BYTES, 1);
+    for (size_t i = 0; i < sweep->chain_count; i++)
+        MC_TRY(copy_rows(sweep, source, &sweep->chains[i], buffer, err));
     return MC_OK;
 }

@@ -1,7 +1,7 @@
 /* Takes chains up from a file's checkpoint, as far as their records and draws are sound. */
 #pragma once
 
-#include "run/sweep.h"
+#include "engine/sweep.h"
 
 /* Whether a sampler can go on from this record without leaving its arrays, whatever made it. */
 bool mc_record_is_safe(const struct mc_job *job, const struct mc_record *record);
@@ -16,5 +16,9 @@ enum mc_restoring {
  * A chain with none stays unstarted, and will make the same draws again. Sets `damaged` to the
  * first chain that damage has set back, or NULL. */
 int mc_restore_chains(struct mc_sweep *sweep, const struct mc_open_run *source,
-                      enum mc_restoring depth, size_t threads, const struct mc_held_chain **damaged,
-                      struct mc_error *err);
+                      enum mc_restoring depth, size_t threads,
+                      const struct mc_local_chain **damaged, struct mc_error *err);
+
+/* Copies into the output the draws that the chains' records count. MC_STOPPED on request. */
+int mc_restore_draws(const struct mc_sweep *sweep, const struct mc_open_run *source,
+                     struct mc_error *err);

@@ -5,8 +5,8 @@
 #include "base/stop.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
-#include "run/fill.h"
 #include "run/nan_report.h"
+#include "run/sample_file.h"
 #include "run/session.h"
 
 #include <inttypes.h>
@@ -47,16 +47,16 @@ static int run_whole_grid(struct mc_arena *arena, struct mc_session *session, ui
                           struct mc_result *result, struct mc_error *err)
 {
     const struct mc_paths *paths = &session->paths;
-    const struct mc_earlier *earlier = &session->earlier;
-    const struct mc_earlier_file *source = earlier->finished.usable ? &earlier->finished : NULL;
-    if (earlier->partial.usable &&
-        (!source || earlier->partial.shape.draws >= earlier->finished.shape.draws))
-        source = &earlier->partial;
+    const struct mc_existing *existing = &session->existing;
+    const struct mc_existing_file *source = existing->finished.usable ? &existing->finished : NULL;
+    if (existing->partial.usable &&
+        (!source || existing->partial.shape.draws >= existing->finished.shape.draws))
+        source = &existing->partial;
     struct mc_run_shape shape = session->plan->header.shape;
     shape.draws = draws;
     session->base = 0;
     session->span = 1;
-    MC_TRY(mc_session_fill(session, paths->partial, &shape, source, err));
+    MC_TRY(mc_session_sample(session, paths->partial, &shape, source, err));
     MC_TRY(mc_session_reduce(arena, session, paths->partial, result, err));
     MC_TRY(mc_session_publish(paths->partial, result, paths->output, err));
     /* Only --force lets another run's waves get this far. */
@@ -69,14 +69,14 @@ static int run_whole_grid(struct mc_arena *arena, struct mc_session *session, ui
 
 static void announce(const struct mc_session *session, uint64_t draws)
 {
-    const struct mc_earlier *earlier = &session->earlier;
-    if (earlier->partial.usable || earlier->best.usable)
+    const struct mc_existing *existing = &session->existing;
+    if (existing->partial.usable || existing->best.usable)
         mc_note("continuing %s, to %" PRIu64 " draws", session->paths.partial, draws);
-    else if (earlier->finished.usable && earlier->finished.shape.draws == draws)
+    else if (existing->finished.usable && existing->finished.shape.draws == draws)
         mc_note("mending %s, which does not match its checksums", session->paths.output);
-    else if (earlier->finished.usable)
+    else if (existing->finished.usable)
         mc_note("extending %s from %" PRIu64 " to %" PRIu64 " draws%s", session->paths.output,
-                earlier->finished.shape.draws, draws,
+                existing->finished.shape.draws, draws,
                 mc_plan_in_waves(session->plan) ? "; with keep: best the grid runs again" : "");
 }
 
@@ -85,23 +85,23 @@ static int reach(struct mc_arena *arena, struct mc_session *session, uint64_t dr
 {
     const struct mc_plan *plan = session->plan;
     struct mc_disk_use use;
-    draws = mc_draws_to_reach(&session->earlier, draws);
-    MC_TRY(mc_disk_plan(plan, &session->paths, &session->earlier, draws, &use, err));
+    draws = mc_draws_to_reach(&session->existing, draws);
+    MC_TRY(mc_disk_plan(plan, &session->paths, &session->existing, draws, &use, err));
     if (mc_rank() == 0 && session->span == 0)
         session->events->begin(session->events->context, plan);
     announce(session, draws);
     session->first_time = 0;
     if (mc_plan_in_waves(plan))
-        MC_TRY(mc_session_run_waves(arena, session, draws, use.wave, result, err));
+        MC_TRY(mc_session_keep_best(arena, session, draws, use.wave, result, err));
     else
         MC_TRY(run_whole_grid(arena, session, draws, result, err));
-    return mc_earlier_find(arena, plan, &session->paths, &session->earlier, err);
+    return mc_resume_find(arena, plan, &session->paths, &session->existing, err);
 }
 
 /* Whether the output has all the draws that were asked for, and is whole. */
 static int is_finished(const struct mc_session *session, bool *finished, struct mc_error *err)
 {
-    const struct mc_earlier_file *file = &session->earlier.finished;
+    const struct mc_existing_file *file = &session->existing.finished;
     *finished =
         file->usable && !file->damaged && file->shape.draws >= session->plan->settings->draws;
     return *finished ? mc_check_chains(session->plan, file->path, finished, err) : MC_OK;
@@ -112,7 +112,7 @@ static int take_finished(struct mc_arena *arena, struct mc_session *session,
 {
     const char *path = session->paths.output;
     mc_note("%s is already finished, with %" PRIu64 " draws", path,
-            session->earlier.finished.shape.draws);
+            session->existing.finished.shape.draws);
     MC_TRY(mc_session_load(arena, session, path, result, err));
     return result->point_count ? MC_OK : mc_session_reduce(arena, session, path, result, err);
 }
@@ -121,15 +121,15 @@ static int go_on_to_goals(struct mc_arena *arena, struct mc_session *session,
                           struct mc_result *result, struct mc_error *err)
 {
     const struct mc_settings *settings = session->plan->settings;
-    const struct mc_earlier *earlier = &session->earlier;
+    const struct mc_existing *existing = &session->existing;
     while (check_goals(settings, result, err) != MC_OK) {
-        if (earlier->finished.shape.draws >= settings->max_draws)
+        if (existing->finished.shape.draws >= settings->max_draws)
             return mc_fail(err, MC_NOT_CONVERGED, "%s; raise max_draws to go on", err->message);
         uint64_t draws = mc_draws_to_reach(
-            earlier, mc_smaller(2 * earlier->finished.shape.draws, settings->max_draws));
+            existing, mc_smaller(2 * existing->finished.shape.draws, settings->max_draws));
         struct mc_disk_use use;
         struct mc_error refusal;
-        if (mc_disk_plan(session->plan, &session->paths, earlier, draws, &use, &refusal) != MC_OK)
+        if (mc_disk_plan(session->plan, &session->paths, existing, draws, &use, &refusal) != MC_OK)
             return mc_fail(err, MC_NOT_CONVERGED, "%s; for %" PRIu64 " draws, %s", err->message,
                            draws, refusal.message);
         mc_note("%s", err->message);
@@ -147,9 +147,9 @@ static int run_locked(struct mc_arena *arena, struct mc_session *session, struct
     bool finished;
     if (mc_rank() == 0)
         remove_leftovers(&session->paths);
-    MC_TRY(mc_earlier_find(arena, session->plan, &session->paths, &session->earlier, err));
-    MC_TRY(mc_earlier_check_density(session->plan, &session->earlier, err));
-    MC_TRY(mc_earlier_set_aside(&session->paths, &session->earlier, err));
+    MC_TRY(mc_resume_find(arena, session->plan, &session->paths, &session->existing, err));
+    MC_TRY(mc_resume_check_density(session->plan, &session->existing, err));
+    MC_TRY(mc_resume_set_aside(&session->paths, &session->existing, err));
     MC_TRY(is_finished(session, &finished, err));
     if (finished)
         MC_TRY(take_finished(arena, session, result, err));
@@ -175,15 +175,15 @@ static bool report_unlocked(struct mc_arena *arena, struct mc_session *session,
     const struct mc_plan *plan = session->plan;
     bool finished;
     struct mc_error ignored;
-    return mc_earlier_find(arena, plan, &session->paths, &session->earlier, &ignored) == MC_OK &&
-           mc_earlier_check_density(plan, &session->earlier, &ignored) == MC_OK &&
+    return mc_resume_find(arena, plan, &session->paths, &session->existing, &ignored) == MC_OK &&
+           mc_resume_check_density(plan, &session->existing, &ignored) == MC_OK &&
            is_finished(session, &finished, &ignored) == MC_OK && finished &&
            take_finished(arena, session, result, &ignored) == MC_OK &&
            check_goals(plan->settings, result, &ignored) == MC_OK;
 }
 
-int mc_run(struct mc_arena *arena, const struct mc_plan *plan, const struct mc_run_events *events,
-           struct mc_result *result, struct mc_error *err)
+int mc_run_plan(struct mc_arena *arena, const struct mc_plan *plan,
+                const struct mc_run_events *events, struct mc_result *result, struct mc_error *err)
 {
     const struct mc_settings *settings = plan->settings;
     struct mc_session session = {

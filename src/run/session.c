@@ -6,9 +6,9 @@
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
 #include "reduce/stored.h"
-#include "run/fill.h"
 #include "run/identity.h"
 #include "run/nan_report.h"
+#include "run/sample_file.h"
 
 #include <math.h>
 
@@ -43,20 +43,21 @@ static void report_progress(void *context, double share)
     session->events->progress(session->events->context, done, seconds_left);
 }
 
-int mc_session_fill(struct mc_session *session, const char *path, const struct mc_run_shape *shape,
-                    const struct mc_earlier_file *source, struct mc_error *err)
+int mc_session_sample(struct mc_session *session, const char *path,
+                      const struct mc_run_shape *shape, const struct mc_existing_file *source,
+                      struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
-    struct mc_fill fill = {.path = path,
-                           .header =
-                               mc_header_with_draws(&arena, session->plan->header, shape->draws),
-                           .source = source ? source->path : NULL,
-                           .rebuild = source && source->damaged,
-                           .progress = mc_rank() == 0 ? report_progress : NULL,
-                           .on_sampling = on_sampling,
-                           .context = session};
-    fill.header.shape = *shape;
-    MC_TRY(mc_fill(session->plan, &fill, err));
+    struct mc_sampling sampling = {
+        .path = path,
+        .header = mc_header_with_draws(&arena, session->plan->header, shape->draws),
+        .source = source ? source->path : NULL,
+        .rebuild = source && source->damaged,
+        .progress = mc_rank() == 0 ? report_progress : NULL,
+        .on_sampling = on_sampling,
+        .context = session};
+    sampling.header.shape = *shape;
+    MC_TRY(mc_sample_file(session->plan, &sampling, err));
     session->wrote = true;
     return MC_OK;
 }

@@ -10,7 +10,7 @@ struct mc_session {
     const struct mc_plan *plan;
     const struct mc_run_events *events;
     struct mc_paths paths;
-    struct mc_earlier earlier;
+    struct mc_existing existing;
     struct mc_lock *lock; /* on rank 0 */
     bool timed;           /* max_time is in force */
     bool wrote;           /* a file has been filled */
@@ -29,8 +29,9 @@ void mc_session_limit_time(struct mc_session *session);
 
 /* Samples `shape`, which is the plan's with other draws or fewer step sizes, into `path`.
  * `source` may be NULL. */
-int mc_session_fill(struct mc_session *session, const char *path, const struct mc_run_shape *shape,
-                    const struct mc_earlier_file *source, struct mc_error *err);
+int mc_session_sample(struct mc_session *session, const char *path,
+                      const struct mc_run_shape *shape, const struct mc_existing_file *source,
+                      struct mc_error *err);
 
 int mc_session_reduce(struct mc_arena *arena, struct mc_session *session, const char *path,
                       struct mc_result *result, struct mc_error *err);
@@ -48,5 +49,5 @@ int mc_session_publish(const char *path, const struct mc_result *result, const c
                        struct mc_error *err);
 
 /* Brings the output to `draws` with keep: best, `wave` step sizes at a time. */
-int mc_session_run_waves(struct mc_arena *arena, struct mc_session *session, uint64_t draws,
+int mc_session_keep_best(struct mc_arena *arena, struct mc_session *session, uint64_t draws,
                          size_t wave, struct mc_result *result, struct mc_error *err);

@@ -3,9 +3,9 @@
 #include "base/size.h"
 #include "reduce/reduce.h"
 #include "reduce/stored.h"
-#include "run/checkpoint.h"
-#include "run/earlier.h"
+#include "run/resume.h"
 #include "store/extract.h"
+#include "store/open_run.h"
 
 #include <math.h>
 #include <string.h>

@@ -83,7 +83,7 @@ void mc_approach_climb(struct mc_hamiltonian *self, struct mc_batch *batch, bool
     }
     /* The walk can end in a narrow valley so far down that the rounding of lp rejects every step.
      * The way out is then mostly along one coordinate: the logarithm of a scale. */
-    mc_fill(end->step, batch->vectors, 1);
+    mc_sample_file(end->step, batch->vectors, 1);
     for (size_t i = 0; i < dim; i++) {
         stride(self, batch, i, 1);
         stride(self, batch, i, -1);

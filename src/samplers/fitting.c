@@ -43,7 +43,7 @@ void mc_fitting_start(const struct mc_fitting *fitting, struct mc_batch *batch)
     for (size_t v = 0; v < batch->vectors; v++)
         fit_one(&fitting->fit, batch, v, middle, fitting->opening.factor);
     mc_coordinates_start(&fitting->opening.coordinates, batch);
-    mc_fill(fitting->step, batch->vectors, mc_best_step(batch->dim));
+    mc_sample_file(fitting->step, batch->vectors, mc_best_step(batch->dim));
 }
 
 static void observe(const struct mc_fitting *fitting, const struct mc_batch *batch, size_t v)

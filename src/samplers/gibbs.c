@@ -35,7 +35,7 @@ static void start(void *self, struct mc_batch *batch)
     const struct gibbs *gibbs = self;
     mc_coordinates_start(&gibbs->coordinates, batch);
     if (batch->options->auto_step_size)
-        mc_fill(batch->step_size, batch->vectors, mc_step_for_acceptance(target(batch)));
+        mc_sample_file(batch->step_size, batch->vectors, mc_step_for_acceptance(target(batch)));
 }
 
 /* An exact draw is a proposal whose ratio is 1, unless it has left the support. */

@@ -104,7 +104,7 @@ void mc_warmup_start(void *sampler, struct mc_batch *batch)
 {
     struct mc_hamiltonian *self = sampler;
     memcpy(self->given_step_size, batch->step_size, batch->vectors * sizeof(mc_real));
-    mc_fill(self->target, batch->vectors, self->first_target);
+    mc_sample_file(self->target, batch->vectors, self->first_target);
     begin_afresh(self, batch, false);
     settle_step_size(self, batch, 0);
 }

@@ -55,7 +55,7 @@ static void make_diagonal(const struct mc_metric_factor *metric, size_t v, mc_ma
 
 void mc_learner_start(const struct mc_metric_learner *learner, size_t v)
 {
-    mc_fill(learner->work[0], learner->metric->dim, 1);
+    mc_sample_file(learner->work[0], learner->metric->dim, 1);
     make_diagonal(learner->metric, v, ALL_LANES, learner->work[0]);
     learner->reach[v] = mc_splat(1);
     learner->gathering[v] = mc_splat(0);

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "store/listing.h"
+#include "hdf5/listing.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,10 +1,10 @@
 /* /exact: what a model knows about its target. */
 #pragma once
 
+#include "hdf5/tables.h"
 #include "store/run_file.h"
-#include "store/tables.h"
 
-/* `axes` is as in struct mc_skeleton. */
+/* `axes` is as in struct mc_new_file. */
 struct mc_group mc_exact_group(struct mc_arena *arena, const struct mc_exact *exact,
                                const struct mc_run_shape *shape, const struct mc_axis *const *axes);
 

@@ -2,12 +2,12 @@
 
 #include "base/io.h"
 #include "base/size.h"
+#include "base/space.h"
 #include "base/text.h"
+#include "hdf5/h5.h"
 #include "store/checksums.h"
-#include "store/h5.h"
-#include "store/skeleton.h"
+#include "store/create.h"
 #include "store/source.h"
-#include "store/space.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -276,14 +276,14 @@ int mc_extract_hdf5(const char *path, const struct mc_run *run, struct mc_range 
         numbers[i] = chain < step->chains ? step->chain[chain].number : -1;
         done[i] = chain < step->chains ? step->draws : 0;
     }
-    struct mc_skeleton skeleton = {.header = &header,
+    struct mc_new_file contents = {.header = &header,
                                    .exact = run->exact,
                                    .missing = NAN,
                                    .axes = first->chain->source->schema.axes,
                                    .seeds = seeds,
                                    .chain_numbers = numbers};
     struct mc_run_offsets offsets;
-    if (mc_skeleton_create(&arena, path, &skeleton, &offsets, err) != MC_OK)
+    if (mc_create_file(&arena, path, &contents, &offsets, err) != MC_OK)
         return MC_BAD_INPUT;
 
     MC_SCOPED_FD(fd) = open(path, O_WRONLY | O_CLOEXEC);

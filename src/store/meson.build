@@ -1,19 +1,14 @@
 sources += files(
+  'attributes.c',
   'checksums.c',
+  'create.c',
   'exact_group.c',
   'extract.c',
-  'group_write.c',
-  'h5.c',
-  'heap.c',
-  'listing.c',
+  'open_run.c',
   'paths.c',
   'read_block.c',
-  'root.c',
   'run_file.c',
   'schema.c',
-  'skeleton.c',
-  'space.c',
-  'tables.c',
   'verify.c',
 )
 

@@ -1,7 +1,7 @@
 /* Gathers columns from arrays in which the values of one draw lie side by side. */
 #include "base/size.h"
+#include "hdf5/h5.h"
 #include "parallel/ranks.h"
-#include "store/h5.h"
 #include "store/verify.h"
 
 #include <math.h>

@@ -1,24 +1,32 @@
 #include "store/run_file.h"
 
+#include "base/ordering.h"
 #include "base/size.h"
+#include "hdf5/listing.h"
+#include "store/attributes.h"
 #include "store/checksums.h"
-#include "store/listing.h"
-#include "store/root.h"
+#include "store/create.h"
 #include "store/schema.h"
-#include "store/skeleton.h"
 
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
+
+size_t mc_step_index(const struct mc_run_shape *shape, double step_size)
+{
+    return shape->step_sizes
+               ? mc_search_sorted(shape->step_sizes, sizeof step_size, shape->steps, step_size)
+               : 0;
+}
 
 int mc_run_file_create(const char *path, const struct mc_run_header *header,
                        const struct mc_exact *exact, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_run_offsets offsets;
-    struct mc_skeleton skeleton = {.header = header, .exact = exact, .missing = 0};
+    struct mc_new_file contents = {.header = header, .exact = exact, .missing = 0};
     unlink(path);
-    if (mc_skeleton_create(&arena, path, &skeleton, &offsets, err) == MC_OK)
+    if (mc_create_file(&arena, path, &contents, &offsets, err) == MC_OK)
         return MC_OK;
     bool was_made = unlink(path) == 0;
     return mc_fail(err, MC_BAD_INPUT, "%s; %s", err->message,
@@ -211,7 +219,7 @@ int mc_run_file_inspect(struct mc_arena *arena, const char *path, struct mc_run_
     MC_SCOPED_ID(file) = H5I_INVALID_HID;
     MC_TRY(mc_h5_open(path, H5F_ACC_RDONLY, &file, err));
     bool own;
-    MC_TRY(mc_root_read(arena, file, path, &own, header, err));
+    MC_TRY(mc_read_attributes(arena, file, path, &own, header, err));
     if (!own)
         return mc_fail(err, MC_BAD_INPUT, "%s was not written by mcsweep", path);
     struct inspection in = {arena, file, path, &header->shape, true, false, err};

@@ -45,6 +45,9 @@ struct mc_run_header {
     const struct mc_attribute *attributes;
 };
 
+/* SIZE_MAX if the shape lacks this step size. */
+size_t mc_step_index(const struct mc_run_shape *shape, double step_size);
+
 /* About the size of the finished file, without its tables; SIZE_MAX if that overflows. */
 size_t mc_run_file_bytes(const struct mc_run_shape *shape, const struct mc_exact *exact);
 

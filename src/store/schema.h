@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/variable.h"
-#include "store/tables.h"
+#include "hdf5/tables.h"
 
 struct mc_schema {
     size_t variable_count;

@@ -2,8 +2,8 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "hdf5/h5.h"
 #include "store/checksums.h"
-#include "store/h5.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

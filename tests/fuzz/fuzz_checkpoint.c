@@ -21,7 +21,7 @@ struct subject {
     struct mc_settings settings;
     struct mc_plan plan;
     struct mc_sweep *sweep;
-    struct mc_held_chain *chains[CHAINS];
+    struct mc_local_chain *chains[CHAINS];
     struct mc_worker *worker;
     uint64_t *sound; /* the records */
 };
@@ -32,7 +32,7 @@ static void advance_to(const struct subject *subject, uint64_t target)
     struct mc_error err;
     uint64_t pace = 0;
     while (subject->chains[0]->record->transitions < target) {
-        struct mc_visit visit = {.target = target, .seconds = 100, .pace = &pace};
+        struct mc_time_slice visit = {.target = target, .seconds = 100, .pace = &pace};
         functions->load(subject->worker, subject->chains, CHAINS);
         /* An infinite density ends a run with a message. */
         if (functions->advance(subject->worker, &visit, &err) != MC_OK)

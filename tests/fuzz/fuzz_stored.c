@@ -6,9 +6,9 @@
 
 #include "base/io.h"
 #include "base/size.h"
+#include "hdf5/h5.h"
 #include "input/span.h"
 #include "reduce/reduce.h"
-#include "store/h5.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #include "unit.h"
 
 #include "base/size.h"
+#include "hdf5/tables.h"
 #include "store/run_file.h"
-#include "store/tables.h"
 
 #include <dlfcn.h>
 #include <errno.h>

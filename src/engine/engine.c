@@ -1,0 +1,249 @@
+#include "engine/engine.h"
+
+#include "base/clock.h"
+#include "base/guard.h"
+#include "base/size.h"
+#include "base/stop.h"
+#include "base/tasks.h"
+#include "parallel/ranks.h"
+#include "parallel/tally.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+static const double lockstep_slice_seconds = 0.1, drifting_slice_seconds = 0.4, poll_seconds = 0.1;
+
+/* What ranks tell each other. */
+enum { WORKING, STOPPING, MADE, NEWS_COUNT };
+
+struct engine {
+    struct mc_sweep *sweep;
+    const struct mc_engine_options *options;
+    const struct mc_worker_functions *functions;
+    uint64_t target; /* of the present pass; 0 for starting */
+    struct mc_chain_states snapshot;
+    atomic_bool write_failed;
+
+    pthread_mutex_t lock; /* of the records and all below */
+    struct mc_queue queue;
+    struct mc_tally *tally;
+    double made, next_poll, next_checkpoint;
+    int status;
+    struct mc_error *err;
+};
+
+/* A failure outranks a stop, and the first one is kept. Either ends the work of all ranks. */
+static void note_outcome(struct engine *engine, int status, const struct mc_error *err)
+{
+    if (status == MC_OK)
+        return;
+    if (status != MC_STOPPED && (engine->status == MC_OK || engine->status == MC_STOPPED)) {
+        engine->status = status;
+        *engine->err = *err;
+    } else if (engine->status == MC_OK) {
+        engine->status = MC_STOPPED;
+    }
+    mc_request_stop();
+}
+
+/* Returns whether all ranks have ended their work. */
+static bool poll_ranks(struct engine *engine, bool working)
+{
+    const struct mc_sweep *sweep = engine->sweep;
+    double mine[] = {[WORKING] = working, [STOPPING] = mc_stop_requested(), [MADE] = engine->made};
+    double sums[NEWS_COUNT];
+    if (!mc_tally_poll(engine->tally, mine, sums))
+        return false;
+    engine->next_poll = mc_now() + poll_seconds;
+    if (sums[STOPPING] > 0)
+        mc_request_stop();
+    double all =
+        (double)(sweep->shape->steps * sweep->shape->chains) * (double)mc_sweep_target(sweep);
+    if (engine->target > 0 && engine->options->progress)
+        engine->options->progress(engine->options->context, sums[MADE] / all);
+    return sums[WORKING] == 0;
+}
+
+/* Called with the lock, and gives it up while writing, so that other threads go on. */
+static void take_checkpoint(struct engine *engine)
+{
+    struct mc_sweep *sweep = engine->sweep;
+    struct mc_error err;
+    size_t bytes = sweep->chain_count * sizeof(uint64_t);
+    memcpy(engine->snapshot.records, sweep->states.records, bytes * sweep->shape->record_words);
+    memcpy(engine->snapshot.sums, sweep->states.sums, bytes * mc_draw_array_count(sweep->shape));
+    engine->next_checkpoint = INFINITY;
+    pthread_mutex_unlock(&engine->lock);
+    int status = engine->options->checkpoint(sweep, &engine->snapshot, &err);
+    pthread_mutex_lock(&engine->lock);
+    note_outcome(engine, status, &err);
+    if (status == MC_OK)
+        engine->next_checkpoint = mc_now() + engine->options->checkpoint_every;
+    else
+        engine->write_failed = true;
+}
+
+static int run_slice(struct engine *engine, struct mc_worker *worker, struct mc_queued_batch *batch,
+                     uint64_t *sums, struct mc_error *err)
+{
+    engine->functions->load(worker, batch->chains, batch->count);
+    if (engine->target == 0)
+        return engine->functions->start(worker, err);
+    bool drifting = engine->sweep->job->sampler->advance;
+    struct mc_time_slice request = {
+        .target = engine->target,
+        .seconds = fmin(drifting ? drifting_slice_seconds : lockstep_slice_seconds,
+                        engine->options->checkpoint_every),
+        .pace = &batch->pace};
+    MC_TRY(engine->functions->advance(worker, &request, err));
+    int status =
+        mc_sweep_write(engine->sweep, batch->chains, batch->count, &request.draws, sums, err);
+    if (status != MC_OK)
+        engine->write_failed = true;
+    return status;
+}
+
+/* An empty queue stays empty for this thread: the others will take back what they hold. */
+static void work(struct engine *engine, struct mc_worker *worker)
+{
+    MC_SCOPED_ARENA(arena);
+    uint64_t *sums =
+        MC_NEW(&arena, uint64_t,
+               engine->options->batching.chains * mc_draw_array_count(engine->sweep->shape));
+    struct mc_error err;
+    pthread_mutex_lock(&engine->lock);
+    while (engine->queue.count > 0 && !mc_stop_requested()) {
+        struct mc_queued_batch batch = mc_queue_take(&engine->queue);
+        pthread_mutex_unlock(&engine->lock);
+        int status = run_slice(engine, worker, &batch, sums, &err);
+        pthread_mutex_lock(&engine->lock);
+        note_outcome(engine, status, &err);
+        if (status != MC_OK)
+            break;
+        engine->functions->save(worker);
+        mc_sweep_add_sums(engine->sweep, batch.chains, batch.count, sums);
+        uint64_t reached = batch.chains[0]->record->transitions;
+        engine->made += (double)(reached - batch.transitions) * (double)batch.count;
+        batch.transitions = reached;
+        if (reached < engine->target)
+            mc_queue_put(&engine->queue, batch);
+
+        double now = mc_now();
+        if (now >= engine->next_poll)
+            poll_ranks(engine, true);
+        if (now >= engine->next_checkpoint && !mc_stop_requested())
+            take_checkpoint(engine);
+    }
+    pthread_mutex_unlock(&engine->lock);
+}
+
+/* Each thread makes its own worker, so that the memory lies near its core. */
+static int make_worker_and_work(void *context, struct mc_error *unused)
+{
+    (void)unused;
+    MC_SCOPED_ARENA(own);
+    struct engine *engine = context;
+    const struct mc_batching *batching = &engine->options->batching;
+    work(engine, engine->functions->create(&own, engine->sweep->job, batching->chains,
+                                           engine->target ? batching->draws : 1));
+    return MC_OK;
+}
+
+/* Other threads and ranks must hear of it at once if memory runs out. */
+static void attempt(struct engine *engine, int (*step)(void *engine, struct mc_error *err))
+{
+    struct mc_error err;
+    int status = mc_guarded(step, engine, &err);
+    pthread_mutex_lock(&engine->lock);
+    note_outcome(engine, status, &err);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+static int join_pass(void *engine, size_t thread, struct mc_error *unused)
+{
+    (void)thread, (void)unused;
+    attempt(engine, make_worker_and_work);
+    return MC_OK;
+}
+
+static void run_pass(struct engine *engine, uint64_t target)
+{
+    MC_SCOPED_ARENA(arena);
+    const struct mc_batching *batching = &engine->options->batching;
+    engine->target = target;
+    engine->queue = mc_queue_create(&arena, engine->sweep, batching, target);
+    if (engine->queue.count == 0)
+        return;
+    mc_run_team(batching->threads, join_pass, engine, NULL);
+    if (engine->queue.count > 0)
+        note_outcome(engine, MC_STOPPED, NULL);
+}
+
+static struct engine prepare(struct mc_arena *arena, struct mc_sweep *sweep,
+                             const struct mc_engine_options *options, struct mc_error *err)
+{
+    return (struct engine){.sweep = sweep,
+                           .options = options,
+                           .functions = mc_worker_for(sweep->job),
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .tally = mc_tally_create(arena, NEWS_COUNT),
+                           .next_checkpoint = INFINITY,
+                           .err = err};
+}
+
+/* A rank that polls the tally cannot hear of one that has left, so none may leave in between. */
+static int run_on_all_ranks(struct engine *engine, int (*step)(void *engine, struct mc_error *err))
+{
+    MC_TRY(mc_agree(MC_OK, engine->err));
+    attempt(engine, step);
+    for (size_t nap = 50; !poll_ranks(engine, false); nap = mc_smaller(nap * 5 / 4, 5000))
+        usleep((useconds_t)nap);
+    return mc_agree(engine->status, engine->err);
+}
+
+static int start_chains(void *engine, struct mc_error *unused)
+{
+    (void)unused;
+    run_pass(engine, 0);
+    return MC_OK;
+}
+
+int mc_engine_start(struct mc_sweep *sweep, const struct mc_engine_options *options,
+                    struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    struct engine engine = prepare(&arena, sweep, options, err);
+    return run_on_all_ranks(&engine, start_chains);
+}
+
+static int sample_chains(void *context, struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    struct engine *engine = context;
+    struct mc_sweep *sweep = engine->sweep;
+    engine->snapshot = mc_states_create(&arena, sweep->shape, sweep->chain_count);
+    engine->next_checkpoint = mc_now() + engine->options->checkpoint_every;
+    uint64_t furthest = 0;
+    for (size_t i = 0; i < sweep->chain_count; i++) {
+        furthest = mc_larger(furthest, sweep->chains[i].record->transitions);
+        engine->made += (double)sweep->chains[i].record->transitions;
+    }
+    /* A batch is of chains that have come equally far. After a restart those behind catch up
+     * first, so that the rest of the run has full batches. */
+    if (furthest > 0)
+        run_pass(engine, furthest);
+    run_pass(engine, mc_sweep_target(sweep));
+
+    /* After a failed write, a later sync can succeed although draws were lost. */
+    return engine->write_failed ? MC_OK : engine->options->checkpoint(sweep, &sweep->states, err);
+}
+
+int mc_engine_sample(struct mc_sweep *sweep, const struct mc_engine_options *options,
+                     struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    struct engine engine = prepare(&arena, sweep, options, err);
+    return run_on_all_ranks(&engine, sample_chains);
+}

@@ -1,0 +1,14 @@
+sources += files(
+  'engine.c',
+  'point_text.c',
+  'queue.c',
+  'sweep.c',
+)
+
+lane_sources += files(
+  'advance.c',
+  'starts.c',
+  'trace.c',
+  'unvisited.c',
+  'worker.c',
+)

@@ -1,0 +1,7 @@
+sources += files(
+  'group_write.c',
+  'h5.c',
+  'heap.c',
+  'listing.c',
+  'tables.c',
+)
