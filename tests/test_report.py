@@ -61,21 +61,25 @@ def traced(plot):
 
 def test_the_answer_comes_first(mixture, page):
     answer = page.texts("h1")[0]
-    assert answer.startswith("Recommended step size: 4 ")
-    assert answer in mcsweep("reduce", mixture).stdout
+    assert answer.startswith("Converged. Recommended step size: 4 ")
+    assert answer.removeprefix("Converged. ") in mcsweep("reduce", mixture).stdout
     assert page.texts("main")[0].lstrip().startswith(answer)
 
 
 def test_the_curve_shows_the_table(mixture, page):
     curve, plot = table("curve", mixture), page.plots[0]
+    curve[["ess_per_eval", "ess_per_eval_se"]] *= 1000
+    assert "ESS per 1000 evaluations" in plot.texts
+    assert np.allclose(page.table("curve")["ess/1000 evals"].astype(float), curve.ess_per_eval,
+                       atol=0.01)
     *markers, ring = plot.data("circle")
     expected = curve[["acceptance", "ess_per_eval"]].to_numpy()
-    assert np.allclose(plot.values(centres(markers)), expected, rtol=0, atol=[1e-3, 3e-5])
+    assert np.allclose(plot.values(centres(markers)), expected, rtol=0, atol=[1e-3, 0.03])
     assert [marker.get("fill") != "#fff" for marker in markers] == list(curve.converged == 1)
     assert 0 < curve.converged.sum() < len(curve)
     assert centres([ring]) == centres([markers[curve.recommended.argmax()]])
     tops = [bar[1, 1] for bar in plot.lines("error")[::3]]
-    assert np.allclose(tops, curve.ess_per_eval + 2 * curve.ess_per_eval_se, rtol=0, atol=3e-5)
+    assert np.allclose(tops, curve.ess_per_eval + 2 * curve.ess_per_eval_se, rtol=0, atol=0.03)
     assert plot.lines("guide", -1)[0][0, 0] == pytest.approx(0.234, abs=1e-3)
 
 
@@ -205,7 +209,15 @@ def test_the_scatter_marks_divergences(count):
     rng = np.random.default_rng(4)
     a, b = rng.normal(size=(2, 2, 2000))
     diverged = a > np.sort(a.ravel())[-count - 1]
-    plot, = report(write_chains({"a": a, "b": b, "divergent__": 1 * diverged})).named("scatter")
+    others = {f"other{i}": rng.normal(size=a.shape) + [[0], [1]] for i in range(9)}
+    b = np.where(diverged, abs(b), b * (1 + (b < 0)))
+    b[diverged] += 0.5
+    page = report(write_chains({**others, "a": a, "b": b, "divergent__": 1 * diverged}))
+    plot, = page.named("scatter")
+    assert plot.name == "scatter of a and b" or count == 7 and "of a and" in plot.name
+    b = {"b": b, **others}[plot.name.split()[-1]]
+    ticks = page.named("trace of a")[0].lines("divergences", -1)
+    assert np.abs(np.array(ticks)[:, :1, 0] - 1 - np.flatnonzero(diverged[0])).min(1).max() < 2
     corners = [marker.get("points").replace(",", " ").split() for marker in plot.data("polygon")]
     marks = plot.values(np.array(corners, float).reshape(-1, 4, 2).mean(1))
     assert len(marks) == (7 if count == 7 else 375)
@@ -227,7 +239,29 @@ def test_the_worst_variables_are_shown_unless_others_are_chosen():
     for name, plot in zip(slow, page.named("trace")):
         assert plot.lines("chain", 3)[0][:, 1].max() == pytest.approx(columns[name][0].max(), 0.01)
     chosen = [f"v{i}" for i in range(30, 42)]
-    assert report(path, "--variables", ",".join(chosen)).texts("h3") == chosen
+    assert len(page.named("trace")) > 100 and "no room to plot" in page.source
+    page = report(path, "--variables", ",".join(chosen))
+    folded = page.texts("details[@class='variable']/summary")
+    assert len(folded) == 4 and sorted(page.texts("h3") + folded) == chosen
+
+
+def test_rows_findings_and_contents_lead_to_their_plots():
+    mcsweep("run", "--model", "funnel", "--set", "dim=25", "--sampler", "nuts", "--chains", 8,
+            "--draws", 300, "--warmup", 200, "-o", "run.h5")
+    page = report("run.h5")
+    parts = {"#" + part.get("id"): part for part in page.root.iterfind(".//*[@id]")}
+    assert {link.get("href") for link in page.root.iter("a")} <= set(parts)
+    assert len(page.named("trace")) == 26 and len(page.texts("nav/a")) == 5
+
+    def plotted(link):
+        return parts[link.get("href")].find(".//svg").get("aria-label")
+    rows = page.root.findall(".//td/a")
+    assert len(rows) == 8 + 26
+    assert all(plotted(link) == "trace of " + "".join(link.itertext()) for link in rows)
+    assert page.texts("h1")[0].startswith("Not converged")
+    finding, = (item for item in page.root.iter("li") if "R-hat of v" in "".join(item.itertext()))
+    assert plotted(finding.find("a")) == "trace of v"
+    assert {"rhat", "ess_bulk", "bfmi_min"} <= set(page.texts("dt"))
 
 
 def test_runs_of_other_samplers_and_dimensions_are_compared():
@@ -269,14 +303,15 @@ def test_the_headline_names_no_winner_that_is_wrong_or_within_error():
     (["--step-size", "0.1:10:1000", "--chains", 2, "--draws", 20], 6),
     (["--step-size", 2, "--chains", 100_000, "--draws", 6, "--superchains", 10], 2),
     (["--step-size", "0.01,0.03", "--model", "normal", "--set", "dim=10000", "--chains", 2,
-      "--draws", 12], 16),
+      "--draws", 12], 118),
     (["--model", "beta", "--sampler", "tempering", "--draws", 100, "--chains", 2], 1),
 ], ids=lambda value: " ".join(map(str, value)) if isinstance(value, list) else "")
 def test_every_shape_of_run(flags, traces):
     said = mcsweep("run", *flags, "--warmup", 10, "-o", "run.h5").stdout
     page = report("run.h5")
     assert len(page.named("trace")) == traces
-    assert page.texts("h1")[0] in " ".join(said.split())
+    answer = page.texts("h1")[0].replace("Not converged", "NOT CONVERGED")
+    assert answer.removeprefix("Converged. ") in " ".join(said.split())
 
 
 @pytest.mark.parametrize("names", [["stan-1.csv", "stan-2.csv"], ["pymc.nc.gz"], ["posterior.csv"]])
@@ -286,7 +321,7 @@ def test_other_tools_chains(names):
         Path("chains.nc").write_bytes(gzip.decompress(paths[0].read_bytes()))
         paths = ["chains.nc"]
     page, variables = report(*paths), set(table("variables", *paths).variable)
-    assert len(page.named("trace")) == min(len(variables), 8)
+    assert len(page.named("trace")) == len(variables)
     assert set(page.texts("h3")) <= variables and not page.texts("pre")
 
 
@@ -301,7 +336,7 @@ def test_an_unfinished_run():
             "--warmup", 0, "--max-time", "0.3s", "--threads", 1, "-o", "run.h5", status=75)
     mcsweep("report", "run.h5.partial")
     page = Page("run.html")
-    assert "unfinished" in page.texts("p")[0] and page.named("trace")
+    assert "unfinished" in page.texts("li")[-1] and page.named("trace")
     assert page.texts("pre")[0].endswith("-o run.h5")
 
 
@@ -364,7 +399,7 @@ def test_long_names_and_many_runs_stay_within_the_size():
     step, frame["chain"], frame["draw"] = np.indices((3, 4, 600)).reshape(3, -1)
     frame.insert(0, "step_size", step + 1)
     frame.to_csv("wide.csv", index=False, float_format="%.2f")
-    assert len(report("wide.csv", "--variables", "*").texts("h3")) > 16
+    assert len(report("wide.csv", "--variables", "*").named("trace")) > 3 * 16
     paths = [write_chains({f"y{i}": rng.normal(size=(2, 10))}, f"{i}.csv") for i in range(40)]
     assert "first 28 of 40 runs" in report(*paths).source
 
@@ -394,6 +429,15 @@ def test_each_pooled_file_has_its_command():
         mcsweep("run", "--model", "normal", "--set", "dim=2", "--set", "sd=[1, 3]", "--step-size",
                 "auto", "--chains", 2, "--draws", 50, "--seed", seed, "-o", f"{seed}.h5")
     repeat(report("1.h5", "2.h5"), "1.h5", "2.h5")
+
+
+def test_the_command_works_where_the_run_was_made_wherever_the_report_was(monkeypatch):
+    Path("made").mkdir()
+    Path("made/line.csv").write_text("x,y\n1,2\n2,3.5\n3,3\n4,6\n")
+    mcsweep("run", "--model", "linreg", "--data", "line.csv", *QUICK, "-o", "run.h5", cwd="made")
+    page = report("made/run.h5")
+    monkeypatch.chdir("made")
+    repeat(page, "run.h5")
 
 
 def test_an_extract_has_no_command(mixture):
@@ -434,7 +478,9 @@ def test_the_curve_as_a_picture(mixture, page):
     for _ in range(2):
         mcsweep("report", mixture, "-o", "curve.svg")
     plots = [Plot(svg) for svg in ET.parse("curve.svg").getroot().iterfind(f"*/{SVG}svg")]
-    assert [plot.texts for plot in plots] == [plot.texts for plot in page.plots[:4]]
+    legend = ["converged", "not converged", "recommended"]  # hidden until the plot is saved
+    assert [plots[0].texts, *(legend + plot.texts for plot in plots[1:])] == [
+        plot.texts for plot in page.plots[:4]]
 
 
 @pytest.mark.slow
@@ -445,4 +491,4 @@ def test_the_picture_in_the_docs_is_current():
                   for path in ("curve.svg", ROOT / "docs/curve.svg"))
     # Within sampling error, so that a change to the random streams does not call for a new one.
     assert np.allclose(*(plot.values(centres(plot.data("circle")[:-1])) for plot in (ours, kept)),
-                       rtol=0, atol=[0.02, 0.006])
+                       rtol=0, atol=[0.02, 6])

@@ -23,13 +23,14 @@ const faults = [], page = document.documentElement;
 if (page.scrollWidth > page.clientWidth) faults.push("the page scrolls sideways");
 for (const plot of document.querySelectorAll("svg")) {
   const frame = plot.getBoundingClientRect(), name = plot.getAttribute("aria-label");
-  const texts = [...plot.querySelectorAll("text")];
+  const texts = [...plot.querySelectorAll("text")].filter(text => text.getClientRects().length);
   const boxes = texts.map(text => text.getBoundingClientRect());
   boxes.forEach((a, i) => {
     const say = fault => faults.push(`${name}: ${texts[i].textContent} ${fault}`);
     if (a.left < frame.left - 2 || a.right > frame.right + 2 ||
         a.top < frame.top - 2 || a.bottom > frame.bottom + 2) say("is cut off");
-    if (parseFloat(getComputedStyle(texts[i]).fontSize) * plot.getScreenCTM().a < 7.5)
+    if (parseFloat(getComputedStyle(texts[i]).fontSize) * plot.getScreenCTM().a <
+        (page.clientWidth < 500 ? 10 : 7.5))
       say("is too small");
     if (boxes.slice(0, i).some(b => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 3 &&
                                     Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3))
@@ -100,7 +101,7 @@ def browser(tmp_path_factory):
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     mcsweep("run", "--save-warmup", "--chains", 8, "-o", "sweep.h5", cwd=folder)
-    mcsweep("run", "--model", "funnel", "--set", "dim=2", "--sampler", "nuts", "--chains", 4,
+    mcsweep("run", "--model", "funnel", "--set", "dim=9", "--sampler", "nuts", "--chains", 4,
             "-o", "funnel.h5", cwd=folder)
     rows = [f"{chain},{draw},{1e9 + draw % 7 * 1e-3},{draw % 5}e-200"
             for chain in (1, 2) for draw in range(30)]
@@ -132,11 +133,35 @@ def test_each_plot_can_be_saved(browser, folder, tmp_path):
     browser.open(folder / "sweep.html")
     browser.call("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(tmp_path))
     assert browser.evaluate("document.querySelectorAll('figure button').length") == len(plots)
-    for index, name in (0, "ESS-per-evaluation-against-acceptance.svg"), (5, "trace-of-x-1-*.svg"):
+    for index, name in [(0, "sweep-ESS-per-evaluation-against-acceptance.svg"),
+                        (1, "sweep-least-ESS*.svg"), (6, "sweep-trace-of-x-1-*.svg")]:
         browser.evaluate(f"document.querySelectorAll('figure button')[{index}].click()")
         wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob(name)))
         saved = ET.parse(next(tmp_path.glob(name))).getroot()
-        assert saved.tag == SVG + "svg" and ET.tostring(saved) == ET.tostring(plots[index].svg)
-    browser.open(next(tmp_path.glob("trace*")))
+        assert saved.tag == SVG + "svg"
+        assert index == 1 or ET.tostring(saved) == ET.tostring(plots[index].svg)
+    browser.open(next(tmp_path.glob("*least-ESS*")))
+    assert browser.evaluate(LAYOUT_FAULTS) == []
+    assert browser.evaluate("[...document.querySelectorAll('text')].some("
+                            "t => t.textContent == 'recommended' && t.getClientRects().length)")
+    browser.open(next(tmp_path.glob("*trace*")))
     assert browser.evaluate(LAYOUT_FAULTS) == []
     assert browser.evaluate("document.querySelector('.chain').getBBox().width") > 200
+
+
+def test_names_stay_in_view_and_links_unfold_plots_and_commands_are_copied(browser, folder):
+    browser.open(folder / "funnel.html", 390)
+    assert browser.evaluate("""{
+      const table = document.querySelector("table.summary");
+      table.parentNode.scrollLeft = 1000;
+      table.parentNode.scrollLeft > 100 &&
+        table.querySelector("td.name").getBoundingClientRect().left >= 0 }""")
+    assert browser.evaluate("""{
+      const plots = document.querySelector("details.variable"), closed = !plots.open;
+      document.querySelector(`a[href="#${plots.id}"]`).click();
+      closed && plots.open }""")
+    assert browser.evaluate("""{
+      const button = document.querySelector("pre + button");
+      button.click();
+      [button.textContent, getSelection().toString().slice(0, 11)] }""") == [
+        "Copied", "mcsweep run"]

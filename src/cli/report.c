@@ -82,6 +82,18 @@ static const char *reading_options(struct mc_arena *arena, const struct mc_setti
     return options;
 }
 
+/* A run's inputs lead from the folder where it was made, and the path by which the report found it
+ * does not. So the command writes into that folder, under a name that no other file's command has.
+ */
+static const char *name_for_repeat(struct mc_arena *arena, const struct mc_run *run, size_t index)
+{
+    const char *name = basename(mc_finished_name(arena, run->paths[index]));
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(basename(mc_finished_name(arena, run->paths[i])), name) == 0)
+            return mc_sprintf(arena, "%zu-%s", index + 1, name);
+    return name;
+}
+
 /* An extract's settings describe what was cut out, so no run would repeat it. */
 static struct mc_provenance origin_of(struct mc_arena *arena, const struct mc_run *run)
 {
@@ -96,7 +108,7 @@ static struct mc_provenance origin_of(struct mc_arena *arena, const struct mc_ru
         if (repeated || (output == path && mc_is_hdf5_extract(path)))
             continue;
         if (i == 0 || mc_run_file_inspect(arena, path, &header, &offsets, &ignored) == MC_OK)
-            commands[count++] = mc_repeat_command(arena, &header, output);
+            commands[count++] = mc_repeat_command(arena, &header, name_for_repeat(arena, run, i));
     }
     return (struct mc_provenance){run, count, commands};
 }
@@ -165,7 +177,6 @@ int mc_command_report(const struct mc_settings *settings, struct mc_error *err)
     struct mc_report report = {
         .results = &results,
         .options = reading_options(&arena, settings),
-        .variables_chosen = settings->variables.count > 0,
         .resources = request.resources,
     };
     if (status == MC_OK)

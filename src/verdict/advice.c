@@ -21,6 +21,9 @@ void mc_say(struct mc_arena *arena, struct mc_sentences *sentences, const char *
     vsnprintf(line.message, sizeof line.message, format, args);
     va_end(args);
     sentences->lines = mc_grow(arena, sentences->lines, sentences->count, sizeof(char *));
+    sentences->evidence =
+        mc_grow(arena, sentences->evidence, sentences->count, sizeof *sentences->evidence);
+    sentences->evidence[sentences->count] = (struct mc_evidence){0};
     sentences->lines[sentences->count++] = mc_strdup(arena, line.message);
 }
 
@@ -40,6 +43,10 @@ struct advice {
 };
 
 #define SAY(...) mc_say(advice->arena, &advice->sentences, __VA_ARGS__)
+#define SHOW(...)                                                                                  \
+    (advice->sentences.evidence[advice->sentences.count - 1] = (struct mc_evidence){__VA_ARGS__})
+#define SAY_OF(column_, ...) (SAY(__VA_ARGS__), SHOW(MC_IN_DRAWS, column_))
+#define SAY_OF_CURVE(...) (SAY(__VA_ARGS__), SHOW(.kind = MC_IN_CURVE))
 #define STEP(point) mc_text_of_number((point)->shape->step_size).text
 
 static const char *rhat_name(const struct mc_point *point)
@@ -64,17 +71,12 @@ static void say_converged(struct advice *advice)
 {
     const struct mc_result *result = advice->result;
     const struct mc_point *best = advice->best;
-    if (isnan(best->shape->step_size))
-        SAY("Converged%s.", merits(advice));
-    else if (result->picked)
-        SAY("Step size %s is converged%s.", STEP(best), merits(advice));
-    else
-        SAY("Recommended step size: %s%s.", STEP(best), merits(advice));
     if (result->good_from < result->good_to)
-        SAY("Step sizes from %s to %s are as good, within error.",
-            mc_text_of_number(result->good_from).text, mc_text_of_number(result->good_to).text);
-    SAY("The largest %s is %.4f, and the least bulk ESS %.0f.", rhat_name(best), best->totals.rhat,
-        best->totals.ess_min);
+        SAY_OF_CURVE("Step sizes from %s to %s are as good, within error.",
+                     mc_text_of_number(result->good_from).text,
+                     mc_text_of_number(result->good_to).text);
+    SAY_OF(best->totals.rhat_column, "The largest %s is %.4f, and the least bulk ESS %.0f.",
+           rhat_name(best), best->totals.rhat, best->totals.ess_min);
 }
 
 static void say_float_limit(struct advice *advice)
@@ -88,15 +90,18 @@ static void say_float_limit(struct advice *advice)
             ? mc_sprintf(advice->arena, " (and of %zu more)", totals->limited_columns - 1)
             : "";
     if (low || high)
-        SAY("The draws of %s%s press against the %s that floating point can represent: the "
-            "posterior is improper, or has mass within rounding of a bound. More draws cannot "
-            "help. Give it a proper prior, or make its logarithm or logit the parameter.",
-            name, others,
-            low && high ? "least and the largest values"
-            : low       ? "least value"
-                        : "largest value");
+        SAY_OF(totals->limited_column,
+               "The draws of %s%s press against the %s that floating point can represent: the "
+               "posterior is improper, or has mass within rounding of a bound. More draws cannot "
+               "help. Give it a proper prior, or make its logarithm or logit the parameter.",
+               name, others,
+               low && high ? "least and the largest values"
+               : low       ? "least value"
+                           : "largest value");
     else
-        SAY("The draws of %s%s are rounded to steps that exceed their Monte Carlo error, since its "
+        SAY_OF(
+            totals->limited_column,
+            "The draws of %s%s are rounded to steps that exceed their Monte Carlo error, since its "
             "bounds are far wider than the posterior. Narrow or remove them.",
             name, others);
 }
@@ -105,11 +110,12 @@ static void say_wrong_mean(struct advice *advice)
 {
     const struct mc_totals *totals = &advice->best->totals;
     size_t column = totals->exact_column;
-    SAY("The chains agree, but the mean of %s is %.4g, which is %.0f standard errors from the "
-        "exact %.4g. They miss part of the target: try dispersed starts, larger step sizes, or "
-        "another sampler.",
-        advice->result->names[column], advice->best->variables[column].mean, totals->exact_error,
-        advice->result->exact->mean[column]);
+    SAY_OF(column,
+           "The chains agree, but the mean of %s is %.4g, which is %.0f standard errors from the "
+           "exact %.4g. They miss part of the target: try dispersed starts, larger step sizes, or "
+           "another sampler.",
+           advice->result->names[column], advice->best->variables[column].mean, totals->exact_error,
+           advice->result->exact->mean[column]);
 }
 
 static void say_stuck(struct advice *advice)
@@ -118,20 +124,22 @@ static void say_stuck(struct advice *advice)
     size_t stuck = best->totals.stuck_chains;
     const char *fix = stuck < best->shape->chains / 2 ? " Run longer, or with a smaller step size."
                                                       : " Try a smaller step size.";
-    SAY("%zu of %" PRIu64
-        " chains %s stuck, without a move after warm-up (see '--table chains').%s",
-        stuck, best->shape->chains, stuck == 1 ? "is" : "are",
-        isnan(best->shape->step_size) ? "" : fix);
+    SAY_OF(best->totals.rhat_column,
+           "%zu of %" PRIu64
+           " chains %s stuck, without a move after warm-up (see '--table chains').%s",
+           stuck, best->shape->chains, stuck == 1 ? "is" : "are",
+           isnan(best->shape->step_size) ? "" : fix);
 }
 
 static void say_contradicted(struct advice *advice, const struct mc_point *point,
                              const char *subject)
 {
     const struct mc_contradiction *found = &point->contradiction;
-    SAY("%s contradicted: chains of step size %s moved to a region around %s = %.4g and spend "
-        "%.*f%% of their draws there, but those of step size %s never visit it.",
-        subject, mc_text_of_number(found->step_size).text, advice->result->names[found->column],
-        found->value, found->share < 0.02, 100 * found->share, STEP(point));
+    SAY_OF(found->column,
+           "%s contradicted: chains of step size %s moved to a region around %s = %.4g and spend "
+           "%.*f%% of their draws there, but those of step size %s never visit it.",
+           subject, mc_text_of_number(found->step_size).text, advice->result->names[found->column],
+           found->value, found->share < 0.02, 100 * found->share, STEP(point));
 }
 
 static void say_undefined(struct advice *advice)
@@ -139,9 +147,9 @@ static void say_undefined(struct advice *advice)
     const struct mc_totals *totals = &advice->best->totals;
     bool rhat = isnan(totals->rhat);
     size_t column = rhat ? totals->rhat_column : totals->ess_column;
-    SAY("The %s of %s is undefined (%s).", rhat ? rhat_name(advice->best) : "ESS",
-        advice->result->names[column],
-        mc_variable_note(advice->arena, &advice->best->variables[column]));
+    SAY_OF(column, "The %s of %s is undefined (%s).", rhat ? rhat_name(advice->best) : "ESS",
+           advice->result->names[column],
+           mc_variable_note(advice->arena, &advice->best->variables[column]));
 }
 
 /* Up to two significant digits. */
@@ -178,45 +186,42 @@ static void say_not_converged(struct advice *advice)
     const struct mc_result *result = advice->result;
     const struct mc_point *best = advice->best;
     const struct mc_totals *totals = &best->totals;
-    if (isnan(best->shape->step_size))
-        SAY("NOT CONVERGED%s.", merits(advice));
-    else if (result->picked)
-        SAY("Step size %s is NOT CONVERGED%s.", STEP(best), merits(advice));
-    else
-        SAY("NOT CONVERGED at any step size. Provisional best: %s%s.", STEP(best), merits(advice));
-
     if (best->failures & MC_FAILS_FLOAT_LIMIT)
         say_float_limit(advice);
     if (best->failures & MC_FAILS_STUCK)
         say_stuck(advice);
     if (best->failures & MC_FAILS_CONTRADICTED)
         say_contradicted(advice, best, "It is");
-    if (best->failures & MC_FAILS_DIVERGED)
+    if (best->failures & MC_FAILS_DIVERGED) {
         SAY("%.2g%% of transitions diverged, and that must be under %g%%.",
             100 * totals->divergences / totals->transitions, 100 * MC_DIVERGENCE_LIMIT);
+        SHOW(.kind = MC_IN_DIVERGENCES);
+    }
     if (best->failures & MC_FAILS_UNDEFINED)
         say_undefined(advice);
     if (best->failures & MC_FAILS_RHAT)
-        SAY("The %s of %s is %s, and must be below %g.", rhat_name(best),
-            result->names[totals->rhat_column],
-            isinf(totals->rhat) ? "infinite" : mc_sprintf(advice->arena, "%.4f", totals->rhat),
-            MC_RHAT_LIMIT);
+        SAY_OF(totals->rhat_column, "The %s of %s is %s, and must be below %g.", rhat_name(best),
+               result->names[totals->rhat_column],
+               isinf(totals->rhat) ? "infinite" : mc_sprintf(advice->arena, "%.4f", totals->rhat),
+               MC_RHAT_LIMIT);
     if (best->failures & MC_FAILS_ESS)
-        SAY("The bulk ESS of %s is %.0f, and must be at least %.0f%s.",
-            result->names[totals->ess_column], fmin(totals->ess_min, totals->ess_needed - 1),
-            totals->ess_needed, totals->ess_needed > MC_LEAST_ESS ? " (50 for each chain)" : "");
+        SAY_OF(totals->ess_column, "The bulk ESS of %s is %.0f, and must be at least %.0f%s.",
+               result->names[totals->ess_column], fmin(totals->ess_min, totals->ess_needed - 1),
+               totals->ess_needed, totals->ess_needed > MC_LEAST_ESS ? " (50 for each chain)" : "");
     if (best->failures & MC_FAILS_MISSED_MODE)
-        SAY("%zu of %" PRIu64 " chains found fewer modes than others did, and their draws differ "
-            "(see '--table chains').",
-            totals->chains_missing_modes, best->shape->chains);
+        SAY_OF(totals->rhat_column,
+               "%zu of %" PRIu64
+               " chains found fewer modes than others did, and their draws differ "
+               "(see '--table chains').",
+               totals->chains_missing_modes, best->shape->chains);
     if (best->failures & MC_FAILS_STRAY_CHAIN)
-        SAY("Some chain stays apart from the others in %s, which R-hat cannot see among so many "
-            "(see '--table chains'). It may have found another mode.",
-            result->names[totals->stray_column]);
+        SAY_OF(totals->stray_column,
+               "Some chain stays apart from the others in %s, which R-hat cannot see among so many "
+               "(see '--table chains'). It may have found another mode.",
+               result->names[totals->stray_column]);
     if (best->failures & MC_FAILS_UNVISITED)
         SAY("The chains agree, but never visit a part of the start range that holds about %.2g%% "
-            "of "
-            "the mass, or more. Try --sampler jump or --sampler tempering.",
+            "of the mass, or more. Try --sampler jump or --sampler tempering.",
             100 * totals->unvisited_mass / (1 + totals->unvisited_mass));
     if (best->failures & MC_FAILS_EXACT_MEAN)
         say_wrong_mean(advice);
@@ -271,19 +276,21 @@ static void say_next_grid(struct advice *advice)
 {
     const struct mc_result *result = advice->result;
     if (result->flattened)
-        SAY("After thinning by %" PRIu64 " the draws are nearly independent, so the curve cannot "
-            "rank step sizes. To do that, thin less; --keep best saves the disk.",
-            advice->best->shape->thin);
+        SAY_OF_CURVE("After thinning by %" PRIu64
+                     " the draws are nearly independent, so the curve cannot "
+                     "rank step sizes. To do that, thin less; --keep best saves the disk.",
+                     advice->best->shape->thin);
     if (isnan(result->next_from))
         return;
     double step = advice->best->shape->step_size;
     bool down = result->next_from < step / 3;
     bool up = result->next_to > step * 3;
-    SAY("No %s step size was tried, and one may be better. Try next: --step-size %s:%s:9",
-        down == up ? "other"
-        : down     ? "smaller"
-                   : "larger",
-        mc_text_of_number(result->next_from).text, mc_text_of_number(result->next_to).text);
+    SAY_OF_CURVE("No %s step size was tried, and one may be better. Try next: --step-size %s:%s:9",
+                 down == up ? "other"
+                 : down     ? "smaller"
+                            : "larger",
+                 mc_text_of_number(result->next_from).text,
+                 mc_text_of_number(result->next_to).text);
 }
 
 const char *mc_verdict_scope(struct mc_arena *arena, const struct mc_result *result)
@@ -299,16 +306,41 @@ const char *mc_verdict_scope(struct mc_arena *arena, const struct mc_result *res
                       chains, chains + result->omitted_chains);
 }
 
+static const char *answer(struct advice *advice, bool heading)
+{
+    struct mc_arena *arena = advice->arena;
+    const struct mc_point *best = advice->best;
+    bool converged = mc_converged(best);
+    const char *state = converged ? "Converged" : heading ? "Not converged" : "NOT CONVERGED";
+    const char *text, *scope = mc_verdict_scope(arena, advice->result);
+    if (isnan(best->shape->step_size))
+        text = state;
+    else if (advice->result->picked && heading)
+        text = mc_sprintf(arena, "%s at step size %s", state, STEP(best));
+    else if (advice->result->picked)
+        text = mc_sprintf(arena, "Step size %s is %s", STEP(best), converged ? "converged" : state);
+    else if (converged)
+        text = mc_sprintf(arena, "%sRecommended step size: %s", heading ? "Converged. " : "",
+                          STEP(best));
+    else
+        text = mc_sprintf(arena, "%s at any step size. Provisional best: %s", state, STEP(best));
+    return mc_sprintf(arena, "%s%s%s%s%s.", *scope ? "Judged on only " : "", scope,
+                      *scope ? ": " : "", text, merits(advice));
+}
+
+const char *mc_verdict_heading(struct mc_arena *arena, const struct mc_result *result)
+{
+    return answer(&(struct advice){arena, result, result->best, {0}}, true);
+}
+
 struct mc_sentences mc_verdict_sentences(struct mc_arena *arena, const struct mc_result *result)
 {
     struct advice *advice = &(struct advice){arena, result, result->best, {0}};
+    SAY("%s", answer(advice, false));
     if (mc_converged(result->best))
         say_converged(advice);
     else
         say_not_converged(advice);
-    const char *scope = mc_verdict_scope(arena, result), **answer = advice->sentences.lines;
-    if (*scope)
-        *answer = mc_sprintf(arena, "Judged on only %s: %s", scope, *answer);
     say_if_not_nested(advice);
     mc_add_sampler_advice(arena, result->best, &advice->sentences);
     say_others_contradicted(advice);

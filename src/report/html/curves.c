@@ -10,7 +10,9 @@
 #include <string.h>
 
 enum { MOST_POINTS = 1200, FEW_POINTS = 64, LABELLED_POINTS = 32 };
-enum { CURVE_WIDTH = 540, CURVE_HEIGHT = 410, SIDE_WIDTH = 340 };
+enum { CURVE_WIDTH = 540, CURVE_HEIGHT = 410, SIDE_WIDTH = 340, PHONE_HEIGHT = 320 };
+/* Efficiency is given for this many evaluations, as in the verdict. */
+#define PER 1000
 #define CURVE_FONT 14.0
 #define SIDE_FONT 12.5
 
@@ -64,7 +66,7 @@ static double value_of(const struct mc_point *point, enum quantity quantity)
     const struct mc_totals *totals = &point->totals;
     double values[] = {[STEP_SIZE] = mc_step_size_of(point),
                        [ACCEPTANCE] = totals->acceptance,
-                       [EFFICIENCY] = totals->ess_per_eval,
+                       [EFFICIENCY] = PER * totals->ess_per_eval,
                        [ESS] = totals->ess_min,
                        [RHAT] = totals->rhat};
     return values[quantity];
@@ -123,8 +125,8 @@ static void draw_errors(const struct chart *chart, const struct series *series)
         if (!is_drawn(chart, series->points[i]) || isnan(error))
             continue;
         struct mc_spot ends[] = {
-            mc_spot_of(&chart->plot, totals->acceptance, totals->ess_per_eval - error),
-            mc_spot_of(&chart->plot, totals->acceptance, totals->ess_per_eval + error)};
+            mc_spot_of(&chart->plot, totals->acceptance, PER * (totals->ess_per_eval - error)),
+            mc_spot_of(&chart->plot, totals->acceptance, PER * (totals->ess_per_eval + error))};
         mc_pen_line(&pen, ends[0], ends[1]);
         for (size_t e = 0; few && e < 2; e++)
             mc_pen_line(&pen, (struct mc_spot){ends[e].x - 3, ends[e].y},
@@ -175,7 +177,7 @@ static void take_series(const struct chart *chart, const struct series *series,
             continue;
         struct mc_spot spot = spot_of(chart, point);
         double upper = point->totals.ess_per_eval + 2 * fmax(point->totals.ess_per_eval_se, 0);
-        double reach = spot.y - mc_spot_of(&chart->plot, 0, upper).y;
+        double reach = spot.y - mc_spot_of(&chart->plot, 0, PER * upper).y;
         mc_take_box(taken, mc_box_about(spot, 4, fmax(4, reach)));
         if (i && series->count <= FEW_POINTS && is_drawn(chart, series->points[i - 1]))
             mc_take_line(taken, spot_of(chart, series->points[i - 1]), spot);
@@ -226,7 +228,7 @@ static const struct theory *theory_of(const struct chart *chart, const struct mc
     size_t parameters = 0;
     for (size_t column = 0; column < result->columns; column++)
         parameters += !result->derived[column];
-    bool on_a_line = parameters == 1 && !chart->report->variables_chosen;
+    bool on_a_line = parameters == 1 && !result->omitted_columns;
     const char *word = mc_sprintf(chart->arena, " %s ", result->sampler);
     for (size_t i = 0; i < MC_COUNT(theories); i++)
         if (strstr(theories[i].sampler, word))
@@ -263,7 +265,7 @@ static struct mc_key_entry entry(enum mc_shape shape, const char *colour, bool h
     return (struct mc_key_entry){{shape, colour, hollow}, text};
 }
 
-static void add_key(struct chart *chart)
+static void add_key(struct chart *chart, bool with_theories)
 {
     struct mc_key_entry *key =
         MC_NEW(chart->arena, struct mc_key_entry, chart->count + 4 + MC_COUNT(theories));
@@ -288,7 +290,7 @@ static void add_key(struct chart *chart)
     if (provisional)
         key[count++] = entry(MC_RING, MC_INK, true, "provisional best");
     for (size_t i = 0; i < MC_COUNT(theories); i++)
-        if (applies(chart, &theories[i]))
+        if (with_theories && applies(chart, &theories[i]))
             key[count++] = entry(MC_GUIDE, MC_GREY, false,
                                  chart->count > 1 ? mc_sprintf(chart->arena, "%s: %g",
                                                                theories[i].words, theories[i].rate)
@@ -300,14 +302,14 @@ static void add_key(struct chart *chart)
 /* Logarithmic if some run would otherwise lie flat on the axis. */
 static struct mc_scale efficiency_scale(const struct chart *chart)
 {
-    const char *label = "ESS per evaluation";
+    const char *label = "ESS per 1000 evaluations";
     struct mc_limits peaks = MC_NO_LIMITS, all = extent_of(chart, EFFICIENCY);
     for (const struct series *s = chart->series; s < chart->series + chart->count; s++) {
-        mc_extend(&peaks, s->result->best->totals.ess_per_eval);
+        mc_extend(&peaks, value_of(s->result->best, EFFICIENCY));
         for (size_t i = 0; i < s->count; i++) {
             const struct mc_totals *totals = &s->points[i]->totals;
-            mc_extend(&all, totals->ess_per_eval +
-                                fmin(2 * totals->ess_per_eval_se, totals->ess_per_eval));
+            mc_extend(&all, PER * (totals->ess_per_eval +
+                                   fmin(2 * totals->ess_per_eval_se, totals->ess_per_eval)));
         }
     }
     if (all.high < 12 * peaks.low || !(all.low > 0))
@@ -327,7 +329,7 @@ static void prepare_curve(struct chart *chart, struct mc_sheet sheet)
         .y = efficiency_scale(chart),
         .grid = true,
     };
-    add_key(chart);
+    add_key(chart, true);
     mc_plot_lay_out(&chart->plot);
 }
 
@@ -395,6 +397,10 @@ static void draw_side(struct chart *chart, enum quantity quantity, struct mc_she
         mc_plot_excuse(plot, mc_sprintf(chart->arena, "No %s.", plot->name));
         return;
     }
+    /* Beside the curve they share its key. */
+    plot->key_only_if_saved = true;
+    if (!sheet.nested)
+        add_key(chart, false);
     mc_plot_begin(plot);
     double bound = bound_of(chart);
     if (!isnan(bound))
@@ -423,6 +429,9 @@ void mc_draw_curves(FILE *out, const struct mc_report *report)
     struct chart chart = chart_of(&arena, report);
     prepare_curve(&chart, (struct mc_sheet){out, CURVE_WIDTH, CURVE_HEIGHT, .font = CURVE_FONT});
     draw_all(&chart);
+    /* On a phone, the style sheet shows this in place of the first. */
+    prepare_curve(&chart, (struct mc_sheet){out, SIDE_WIDTH, PHONE_HEIGHT, .font = SIDE_FONT});
+    draw_curve(&chart);
 }
 
 void mc_write_picture(FILE *out, const struct mc_report *report)

@@ -5,7 +5,7 @@
 #include "report/html/modes.h"
 #include "report/html/table.h"
 
-enum { MOST_LISTED_CELLS = 8000, CELLS_IN_A_ROW = 16 };
+enum { MOST_LISTED_CELLS = 8000, CELLS_IN_A_ROW = 16, FOLDED_AT_ONCE = 32 };
 #define PANEL_FONT 12.5
 
 struct section {
@@ -16,11 +16,15 @@ struct section {
     const char *grid; /* the class that lays its plots out */
 };
 
-static void put_heading(const struct section *section, int deeper, const char *text)
+/* `id` may be NULL. */
+static void put_heading(const struct section *section, int deeper, const char *id, const char *text)
 {
-    char tag[] = {'h', (char)('0' + section->level + deeper), '\0'};
-    mc_put_element(section->out, tag, text);
-    putc('\n', section->out);
+    fprintf(section->out, "<h%d", section->level + deeper);
+    if (id)
+        fprintf(section->out, " id=\"%s-%zu\"", id, section->panels.focus->run);
+    putc('>', section->out);
+    mc_put_text(section->out, text);
+    fprintf(section->out, "</h%d>\n", section->level + deeper);
 }
 
 static void write_summary(const struct section *section)
@@ -32,19 +36,20 @@ static void write_summary(const struct section *section)
     const struct mc_point *points[MC_MOST_SHOWN_STEPS] = {result->best};
     for (size_t s = 0; s < focus->step_count; s++)
         points[s] = focus->steps[s].point;
-    put_heading(section, 0, "Summary");
-    if (focus->column_count < result->columns)
+    put_heading(section, 0, "summary", "Summary");
+    size_t open = mc_smaller(focus->column_count, MC_OPEN_COLUMNS);
+    if (open < result->columns)
         fprintf(out,
-                "<p class=\"note\">The %zu of %s that mix worst%s, by R-hat and bulk ESS. "
-                "<code>--variables</code> selects others.</p>\n",
-                focus->column_count, mc_counted(&arena, result->columns, "variable"),
+                "<p class=\"note\">The %zu of %s that mix worst%s, by R-hat and bulk ESS."
+                "</p>\n",
+                open, mc_counted(&arena, result->columns, "variable"),
                 result->point_count > 1 ? " at the best step size" : "");
-    mc_write_summary_table(out, result, points, mc_larger(focus->step_count, 1), focus->columns,
-                           focus->column_count);
+    mc_write_summary_table(out, focus, points, mc_larger(focus->step_count, 1), focus->columns,
+                           open);
     size_t room = MOST_LISTED_CELLS / (CELLS_IN_A_ROW + result->probability_count) /
                   section->report->results->count;
     size_t listed = mc_smaller(result->columns, room);
-    if (listed <= focus->column_count)
+    if (listed <= open)
         return;
     size_t *columns = mc_columns_worst_first(&arena, result);
     for (size_t i = 0; listed == result->columns && i < listed; i++)
@@ -52,7 +57,7 @@ static void write_summary(const struct section *section)
     fprintf(out, "<details><summary>%s %s</summary>\n",
             listed == result->columns ? "All" : "The worst",
             mc_counted(&arena, listed, "variable"));
-    mc_write_summary_table(out, result, &result->best, 1, columns, listed);
+    mc_write_summary_table(out, focus, &result->best, 1, columns, listed);
     fputs("</details>\n", out);
 }
 
@@ -80,34 +85,77 @@ static void explain_panels(const struct section *section)
           out);
 }
 
-static void write_variables(const struct section *section)
+static void write_variables(const struct section *section, bool folded)
 {
     MC_SCOPED_ARENA(arena);
+    FILE *out = section->out;
     const struct mc_panels *panels = &section->panels;
-    put_heading(section, 0, "Draws");
-    explain_panels(section);
-    for (size_t index = 0; index < panels->focus->column_count; index++) {
-        if (ftell(section->out) > MC_FULL_PAGE_BYTES) {
-            fputs("<p class=\"note\">There is no room to plot the other variables.</p>\n",
-                  section->out);
-            return;
+    const struct mc_focus *focus = panels->focus;
+    for (size_t index = 0; index < focus->column_count; index++) {
+        const char *name = mc_shown_name(&arena, focus, index);
+        fprintf(out, "<%s class=\"variable\" id=\"%s\">", folded ? "details" : "div",
+                mc_plots_id(&arena, focus, focus->columns[index]));
+        if (folded)
+            mc_put_element(out, "summary", name);
+        else
+            put_heading(section, 1, NULL, name);
+        if (ftell(out) > MC_FULL_PAGE_BYTES) {
+            fputs("<p class=\"note\">There is no room to plot it.</p>\n", out);
+        } else {
+            fprintf(out, "<div class=\"%s\">\n", section->grid);
+            mc_draw_traces(panels, index);
+            mc_draw_histograms(panels, index);
+            mc_draw_autocorrelations(panels, index);
+            mc_draw_ranks(panels, index);
+            fputs("</div>\n", out);
         }
-        put_heading(section, 1, mc_shown_name(&arena, panels->focus, index));
-        fprintf(section->out, "<div class=\"%s\">\n", section->grid);
-        mc_draw_traces(panels, index);
-        mc_draw_histograms(panels, index);
-        mc_draw_autocorrelations(panels, index);
-        mc_draw_ranks(panels, index);
-        fputs("</div>\n", section->out);
+        fputs(folded ? "</details>\n" : "</div>\n", out);
     }
+}
+
+/* Narrows a section to some of its columns, and reads their draws. */
+static int digest_columns(struct mc_arena *arena, struct section *section, struct mc_range columns,
+                          struct mc_error *err)
+{
+    struct mc_focus *part = mc_copy(arena, section->panels.focus, 1, sizeof *part);
+    part->column_count = mc_smaller(columns.count, part->column_count - columns.first);
+    part->columns += columns.first;
+    part->lag_steps += columns.first;
+    struct mc_digest *digests = MC_NEW(arena, struct mc_digest, part->step_count);
+    for (size_t s = 0; s < part->step_count; s++)
+        MC_TRY(mc_digest_step(arena, part, &part->steps[s], &section->report->resources,
+                              &digests[s], err));
+    section->panels.focus = part;
+    section->panels.digests = digests;
+    return MC_OK;
+}
+
+static int write_folded(const struct section *section, struct mc_error *err)
+{
+    const struct mc_focus *focus = section->panels.focus;
+    if (focus->column_count > MC_OPEN_COLUMNS)
+        put_heading(section, 0, "others", "Other variables");
+    for (size_t first = MC_OPEN_COLUMNS; first < focus->column_count; first += FOLDED_AT_ONCE) {
+        MC_SCOPED_ARENA(arena);
+        struct section part = *section;
+        MC_TRY(digest_columns(&arena, &part, (struct mc_range){first, FOLDED_AT_ONCE}, err));
+        write_variables(&part, true);
+    }
+    if (focus->column_count < focus->result->columns)
+        fprintf(section->out,
+                "<p class=\"note\">There is no room to plot the %zu that mix best. "
+                "<code>--variables</code> selects others.</p>\n",
+                focus->result->columns - focus->column_count);
+    return MC_OK;
 }
 
 static int write_joint_views(const struct section *section, struct mc_error *err)
 {
     struct mc_panels panels = section->panels;
     panels.sheet.width = 370;
+    fprintf(section->out, "<div id=\"joint-%zu\"></div>\n", panels.focus->run);
     if (mc_has_scatter(&panels)) {
-        put_heading(section, 0, "Scatter");
+        put_heading(section, 0, NULL, "Scatter");
         fputs("<div class=\"three\">\n", section->out);
         panels.sheet.height = 320;
         MC_TRY(mc_draw_scatters(&panels, err));
@@ -115,7 +163,7 @@ static int write_joint_views(const struct section *section, struct mc_error *err
     }
     if (!mc_has_modes(panels.focus->result))
         return MC_OK;
-    put_heading(section, 0, "Modes");
+    put_heading(section, 0, NULL, "Modes");
     fputs("<p class=\"note\">Each draw counts for the component under which it is most probable. "
           "A chain has crossed once it is well inside another mode.</p>\n",
           section->out);
@@ -123,31 +171,31 @@ static int write_joint_views(const struct section *section, struct mc_error *err
     return mc_write_modes(&panels, "three", err);
 }
 
-int mc_write_details(FILE *out, const struct mc_report *report, const struct mc_result *result,
-                     size_t most_columns, int level, struct mc_error *err)
+int mc_write_details(FILE *out, const struct mc_report *report, const struct mc_focus *focus,
+                     int level, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
-    struct mc_focus focus = mc_focus_on(&arena, result, most_columns);
-    struct mc_digest digests[MC_MOST_SHOWN_STEPS];
-    bool three = focus.step_count == 3;
+    bool three = focus->step_count == 3;
     struct section section = {
         .out = out,
         .level = level,
         .report = report,
-        .panels = {&focus,
-                   digests,
-                   {out, three ? 370 : 300, focus.step_count > 1 ? 200 : 240, .font = PANEL_FONT},
-                   report->resources.threads},
+        .panels = {.focus = focus,
+                   .sheet = {out, three ? 370 : 300, focus->step_count > 1 ? 200 : 240,
+                             .font = PANEL_FONT},
+                   .threads = report->resources.threads},
         .grid = three ? "three" : "four",
     };
     write_summary(&section);
-    if (!focus.step_count) {
+    if (!focus->step_count) {
         fputs("<p class=\"note\">The file keeps no draws of this step size.</p>\n", out);
         return MC_OK;
     }
-    for (size_t s = 0; s < focus.step_count; s++)
-        MC_TRY(
-            mc_digest_step(&arena, &focus, &focus.steps[s], &report->resources, &digests[s], err));
-    write_variables(&section);
-    return write_joint_views(&section, err);
+    struct section worst = section;
+    MC_TRY(digest_columns(&arena, &worst, (struct mc_range){0, MC_OPEN_COLUMNS}, err));
+    put_heading(&worst, 0, "draws", "Draws");
+    explain_panels(&worst);
+    write_variables(&worst, false);
+    MC_TRY(write_joint_views(&worst, err));
+    return write_folded(&section, err);
 }

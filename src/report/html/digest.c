@@ -231,8 +231,8 @@ int mc_digest_step(struct mc_arena *arena, const struct mc_focus *focus,
     const struct mc_step *step = shown->point->step;
     size_t columns = focus->column_count, threads = mc_smaller(resources->threads, columns);
     *digest = (struct mc_digest){
-        mc_smaller(step->chains * step->draws, mc_smaller(POOL, ALL_POOLS / columns)),
-        MC_NEW(arena, struct mc_variable_digest, columns)};
+        .pooled = mc_smaller(step->chains * step->draws, mc_smaller(POOL, ALL_POOLS / columns)),
+        .variables = MC_NEW(arena, struct mc_variable_digest, columns)};
     struct pass pass = {
         .shown = shown,
         .step = step,
@@ -260,6 +260,7 @@ int mc_digest_step(struct mc_arena *arena, const struct mc_focus *focus,
     for (size_t i = 0; i < shown->traced_count; i++) {
         scan.chains = (struct mc_range){shown->traced[i], 1};
         MC_TRY(mc_scan_draws(&scan, err));
+        MC_TRY(mc_find_divergences(arena, step, scan.chains, &digest->divergences[i], err));
     }
     return mc_run_tasks(columns, threads, finish_variable, &pass, err);
 }

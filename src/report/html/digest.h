@@ -1,7 +1,7 @@
 /* What the plots need of one step size's draws. Its size does not depend on how many there are. */
 #pragma once
 
-#include "report/html/focus.h"
+#include "report/html/divergences.h"
 #include "report/html/scale.h"
 
 enum { MC_TRACE_BUCKETS = 260, MC_RANK_BINS = 20 };
@@ -30,6 +30,7 @@ struct mc_variable_digest {
 struct mc_digest {
     size_t pooled;                        /* all draws, or some spread evenly over them */
     struct mc_variable_digest *variables; /* [shown column] */
+    struct mc_divergences divergences[MC_MOST_TRACED];
 };
 
 int mc_digest_step(struct mc_arena *arena, const struct mc_focus *focus,

@@ -7,6 +7,8 @@
 #include "report/html/scale.h"
 #include "verdict/criteria.h"
 
+#include <stdlib.h>
+
 /* Shares of the best efficiency: what makes a telling picture, and what deserves "too". */
 #define TELLING 0.2
 #define WORSE 0.7
@@ -58,9 +60,12 @@ static void choose_traced(struct mc_shown_step *shown)
     size_t chains = shown->point->shape->chains;
     size_t count = shown->traced_count = mc_smaller(chains, MC_MOST_TRACED);
     size_t worst = mc_chains_worst_first(&arena, shown->point)[0];
+    const struct mc_chain_facts *facts = shown->point->chains;
     for (size_t i = 0; i < count; i++) {
-        size_t first = i * chains / count, end = (i + 1) * chains / count;
-        shown->traced[i] = first <= worst && worst < end ? worst : first;
+        size_t first = i * chains / count, end = (i + 1) * chains / count, divergent = first;
+        for (size_t chain = first; chain < end; chain++)
+            divergent = facts[chain].divergences > facts[divergent].divergences ? chain : divergent;
+        shown->traced[i] = first <= worst && worst < end ? worst : divergent;
     }
 }
 
@@ -114,6 +119,10 @@ size_t *mc_columns_worst_first(struct mc_arena *arena, const struct mc_result *r
     if (best->failures & (MC_FAILS_RHAT | MC_FAILS_UNDEFINED))
         order[best->totals.rhat_column].key = -INFINITY;
     order[best->totals.ess_column].key = -INFINITY;
+    if (best->failures & MC_FAILS_FLOAT_LIMIT)
+        order[best->totals.limited_column].key = -INFINITY;
+    if (best->failures & MC_FAILS_STRAY_CHAIN)
+        order[best->totals.stray_column].key = -INFINITY;
     mc_sort_keyed(order, result->columns);
     size_t *columns = MC_NEW(arena, size_t, result->columns);
     for (size_t i = 0; i < result->columns; i++)
@@ -132,21 +141,37 @@ static size_t lag_step_of(const struct mc_focus *focus, size_t column)
     return (size_t)mc_round_step(fmax(reach / (MC_LAG_BARS - 1), 1));
 }
 
-struct mc_focus mc_focus_on(struct mc_arena *arena, const struct mc_result *result,
-                            size_t most_columns)
+static int compare_columns(const void *first, const void *second)
 {
+    size_t a = *(const size_t *)first, b = *(const size_t *)second;
+    return (a > b) - (a < b);
+}
+
+struct mc_focus mc_focus_on(struct mc_arena *arena, const struct mc_result *result, size_t run,
+                            size_t bytes)
+{
+    enum { STEP_BYTES = 35000, LEAST_COLUMNS = 2 };
     struct mc_focus focus = {
-        .result = result,
-        .column_count = mc_smaller(result->columns, most_columns),
-        .columns = mc_columns_worst_first(arena, result),
-        .lag_steps = MC_NEW(arena, size_t, most_columns),
-    };
+        .result = result, .run = run, .columns = mc_columns_worst_first(arena, result)};
     choose_steps(arena, &focus);
-    for (size_t i = 0; i < focus.column_count; i++) {
-        if (focus.column_count == result->columns)
-            focus.columns[i] = i;
-        if (focus.step_count)
-            focus.lag_steps[i] = lag_step_of(&focus, focus.columns[i]);
-    }
+    size_t fitting = focus.step_count ? bytes / STEP_BYTES / focus.step_count : MC_OPEN_COLUMNS;
+    focus.column_count = mc_smaller(result->columns, mc_larger(fitting, LEAST_COLUMNS));
+    size_t ranked = result->columns > MC_OPEN_COLUMNS
+                        ? mc_smaller(focus.column_count, MC_OPEN_COLUMNS)
+                    : focus.column_count < result->columns ? focus.column_count
+                                                           : 0;
+    qsort(focus.columns + ranked, focus.column_count - ranked, sizeof *focus.columns,
+          compare_columns);
+    focus.lag_steps = MC_NEW(arena, size_t, focus.column_count);
+    for (size_t i = 0; focus.step_count && i < focus.column_count; i++)
+        focus.lag_steps[i] = lag_step_of(&focus, focus.columns[i]);
     return focus;
+}
+
+const char *mc_plots_id(struct mc_arena *arena, const struct mc_focus *focus, size_t column)
+{
+    for (size_t i = 0; focus->step_count && i < focus->column_count; i++)
+        if (focus->columns[i] == column)
+            return mc_sprintf(arena, "draws-%zu-%zu", focus->run, column + 1);
+    return NULL;
 }

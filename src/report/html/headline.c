@@ -40,7 +40,7 @@ static const char *compare(struct mc_arena *arena, const struct mc_report *repor
              results[r].best->totals.ess_per_eval > results[best].best->totals.ess_per_eval))
             best = r;
     if (!converged)
-        return mc_sprintf(arena, "NOT CONVERGED in any of the %zu runs.", count);
+        return mc_sprintf(arena, "Not converged in any of the %zu runs.", count);
     const char *obstacle = obstacle_to_ranking(report);
     if (obstacle)
         return mc_sprintf(arena, "%zu of %zu runs converged; each has its own answer below.%s",

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "base/size.h"
 #include "report/html/assets.h"
 #include "report/html/curves.h"
@@ -11,10 +12,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Each run gets as many variables as usually fit into its share of the room that is left. */
-enum { VARIABLE_BYTES = 105000, WORST_VARIABLES = 8 };
-enum { MOST_ANSWERS = 200, MOST_TABLED_POINTS = 60, OPEN_TABLE_POINTS = 12 };
-enum { MOST_SETTINGS = 80, LONGEST_SETTING = 300, LONGEST_COMMANDS = 30000 };
+enum { MOST_ANSWERS = 200, MOST_TABLED_POINTS = 60, OPEN_TABLE_POINTS = 12, NAMED_RUNS = 3 };
+enum { MOST_SETTINGS = 80, LONGEST_SETTING = 300, LONGEST_STEM = 40, LONGEST_COMMANDS = 30000 };
 
 struct page {
     FILE *out;
@@ -24,6 +23,11 @@ struct page {
     const struct mc_result *results;
     const char **labels;
 };
+
+static bool has_curves(const struct page *page)
+{
+    return page->count > 1 || page->results->point_count > 1;
+}
 
 static void write_head(const struct page *page, const char *title)
 {
@@ -74,17 +78,48 @@ static void write_options(const struct page *page)
     fputs("</p>\n", page->out);
 }
 
-static void write_verdict(const struct page *page, const struct mc_result *result, const char *tag)
+/* NULL if the page does not show it. */
+static const char *id_of(const struct page *page, const struct mc_focus *focus,
+                         struct mc_evidence evidence)
 {
-    struct mc_sentences sentences = mc_verdict_sentences(page->arena, result);
-    fprintf(page->out, "<div class=\"verdict%s\">", mc_converged(result->best) ? "" : " failed");
-    mc_put_element(page->out, tag, sentences.lines[0]);
-    fputs("\n<p>", page->out);
+    if (evidence.kind == MC_IN_CURVE && has_curves(page))
+        return "curve";
+    if (evidence.kind == MC_IN_DIVERGENCES && focus->step_count)
+        return mc_sprintf(page->arena, "joint-%zu", focus->run);
+    return evidence.kind == MC_IN_DRAWS ? mc_plots_id(page->arena, focus, evidence.column) : NULL;
+}
+
+static void write_verdict(const struct page *page, const struct mc_focus *focus, const char *tag)
+{
+    FILE *out = page->out;
+    struct mc_sentences sentences = mc_verdict_sentences(page->arena, focus->result);
+    fprintf(out, "<div class=\"verdict%s\">", mc_converged(focus->result->best) ? "" : " failed");
+    mc_put_element(out, tag, mc_verdict_heading(page->arena, focus->result));
+    fputs("\n<ul>\n", out);
     for (size_t i = 1; i < sentences.count; i++) {
-        mc_put_text(page->out, sentences.lines[i]);
-        putc('\n', page->out);
+        const char *id = id_of(page, focus, sentences.evidence[i]);
+        fputs("<li>", out);
+        mc_put_text(out, sentences.lines[i]);
+        if (id)
+            fprintf(out, " <a href=\"#%s\">See the plot</a>", id);
+        fputs("</li>\n", out);
     }
-    fputs("</p></div>\n", page->out);
+    fputs("</ul></div>\n", out);
+}
+
+static void write_contents(const struct page *page, const struct mc_focus *focus)
+{
+    FILE *out = page->out;
+    fputs("<nav aria-label=\"Contents\">", out);
+    if (has_curves(page))
+        fputs("<a href=\"#curve\">Efficiency</a>\n", out);
+    fprintf(out, "<a href=\"#summary-%zu\">Summary</a>\n", focus->run);
+    if (focus->step_count)
+        fprintf(out, "<a href=\"#draws-%zu\">Draws</a>\n<a href=\"#joint-%zu\">Joint views</a>\n",
+                focus->run, focus->run);
+    if (focus->step_count && focus->column_count > MC_OPEN_COLUMNS)
+        fprintf(out, "<a href=\"#others-%zu\">Other variables</a>\n", focus->run);
+    fprintf(out, "<a href=\"#settings-%zu\">Settings</a></nav>\n", focus->run);
 }
 
 static void write_answers(const struct page *page)
@@ -100,18 +135,31 @@ static void write_answers(const struct page *page)
         fprintf(out, "<dt><a href=\"#run-%zu\">", r + 1);
         mc_put_text(out, page->labels[r]);
         fputs("</a></dt>", out);
-        mc_put_element(out, "dd", mc_verdict_sentences(page->arena, &page->results[r]).lines[0]);
+        mc_put_element(out, "dd", mc_verdict_heading(page->arena, &page->results[r]));
         putc('\n', out);
     }
     fputs("</dl></div>\n", out);
 }
 
+/* For the names of saved plots. Runs in several folders often have one name. */
+static const char *file_stem(const struct page *page, size_t r)
+{
+    const char *name = page->count > 1 ? page->results[r].label : basename(page->results[r].label);
+    return mc_shortened(page->arena,
+                        mc_sprintf(page->arena, "%.*s", (int)(mc_extension_of(name) - name), name),
+                        LONGEST_STEM);
+}
+
 static void write_curves(const struct page *page)
 {
     FILE *out = page->out;
-    if (page->count == 1 && page->results->point_count == 1)
+    if (!has_curves(page))
         return;
-    fputs("<h2>Efficiency and step size</h2>\n<div class=\"curves\">\n", out);
+    fputs("<h2 id=\"curve\">Efficiency and step size</h2>\n<div class=\"curves\" data-name=\"",
+          out);
+    for (size_t r = 0; r < mc_smaller(page->count, NAMED_RUNS); r++)
+        mc_put_text(out, mc_sprintf(page->arena, "%s ", file_stem(page, r)));
+    fputs("\">\n", out);
     mc_draw_curves(out, page->report);
     fputs("</div>\n<p class=\"note\">ESS is the least bulk ESS over the variables. Error bars span "
           "two standard errors each way, and the numbers beside points are step sizes. Dashed "
@@ -159,11 +207,12 @@ static void write_commands(const struct page *page, const struct mc_provenance *
                 mc_counted(page->arena, origin->command_count - shown, "file"));
 }
 
-static void write_settings(const struct page *page, const struct mc_provenance *origin, int level)
+static void write_settings(const struct page *page, size_t r, int level)
 {
+    const struct mc_provenance *origin = &page->report->origins[r];
     FILE *out = page->out;
     const struct mc_run_header *header = &origin->run->header;
-    fprintf(out, "<h%d>Settings</h%d>\n", level, level);
+    fprintf(out, "<h%d id=\"settings-%zu\">Settings</h%d>\n", level, r + 1, level);
     if (!origin->command_count)
         mc_put_element(out, "p class=\"note\"",
                        origin->run->foreign
@@ -185,27 +234,37 @@ static void write_settings(const struct page *page, const struct mc_provenance *
     fputs("</dl>\n", out);
 }
 
-static size_t variables_to_show(const struct page *page, size_t r)
+/* Each run gets its share of the room that is left. */
+static struct mc_focus focus_on(const struct page *page, size_t r)
 {
     size_t left = MC_FULL_PAGE_BYTES - mc_smaller((size_t)ftell(page->out), MC_FULL_PAGE_BYTES);
-    size_t share = mc_larger(left / (page->count - r) / VARIABLE_BYTES, 2);
-    return page->report->variables_chosen ? share : mc_smaller(share, WORST_VARIABLES);
+    return mc_focus_on(page->arena, &page->results[r], r + 1, left / (page->count - r));
 }
 
 static int write_run(const struct page *page, size_t r, struct mc_error *err)
 {
-    const struct mc_result *result = &page->results[r];
-    int level = page->count > 1 ? 3 : 2;
-    if (page->count > 1) {
+    struct mc_focus focus = focus_on(page, r);
+    bool alone = page->count == 1;
+    if (alone) {
+        write_verdict(page, &focus, "h1");
+        write_source(page, r);
+        write_options(page);
+        write_contents(page, &focus);
+        write_curves(page);
+    } else {
         mc_put_element(page->out, mc_sprintf(page->arena, "h2 class=\"run\" id=\"run-%zu\"", r + 1),
                        page->labels[r]);
         write_source(page, r);
-        write_verdict(page, result, "strong");
+        write_verdict(page, &focus, "strong");
+        write_contents(page, &focus);
     }
-    write_points(page, result);
-    MC_TRY(
-        mc_write_details(page->out, page->report, result, variables_to_show(page, r), level, err));
-    write_settings(page, &page->report->origins[r], level);
+    write_points(page, focus.result);
+    fputs("<section data-name=\"", page->out);
+    mc_put_text(page->out, file_stem(page, r));
+    fputs("\">\n", page->out);
+    MC_TRY(mc_write_details(page->out, page->report, &focus, alone ? 2 : 3, err));
+    write_settings(page, r, alone ? 2 : 3);
+    fputs("</section>\n", page->out);
     return MC_OK;
 }
 
@@ -215,16 +274,13 @@ int mc_write_page(FILE *out, const struct mc_report *report, struct mc_error *er
     const struct mc_results *results = report->results;
     struct page page = {
         out, &arena, report, results->count, results->results, mc_run_labels(&arena, report)};
-    if (page.count == 1) {
-        write_head(&page, mc_run_title(&arena, page.results));
-        write_verdict(&page, page.results, "h1");
-        write_source(&page, 0);
-    } else {
-        write_head(&page, mc_counted(&arena, page.count, "run"));
+    write_head(&page, page.count == 1 ? mc_run_title(&arena, page.results)
+                                      : mc_counted(&arena, page.count, "run"));
+    if (page.count > 1) {
         write_answers(&page);
+        write_options(&page);
+        write_curves(&page);
     }
-    write_options(&page);
-    write_curves(&page);
     size_t r = 0;
     for (; r < page.count && ftell(out) < MC_FULL_PAGE_BYTES; r++)
         MC_TRY(write_run(&page, r, err));

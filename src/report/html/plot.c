@@ -111,6 +111,7 @@ void mc_draw_marker(const struct mc_plot *plot, struct mc_marker marker, struct 
         [MC_TRIANGLE] = {3, {{0, -1.25}, {1.15, 0.8}, {-1.15, 0.8}}},
         [MC_DIAMOND] = {4, {{0, -1.25}, {1.25, 0}, {0, 1.25}, {-1.25, 0}}},
         [MC_DASH] = {4, {{-1.4, -0.15}, {1.4, -0.15}, {1.4, 0.15}, {-1.4, 0.15}}},
+        [MC_TICK] = {4, {{-0.02, -1}, {0.02, -1}, {0.02, 1}, {-0.02, 1}}},
     };
     if (marker.shape == MC_GUIDE) {
         mc_draw_dashed(plot, (struct mc_spot){spot.x, spot.y - 5.5},
@@ -260,7 +261,8 @@ static double key_left(const struct mc_plot *plot)
 
 void mc_plot_lay_out(struct mc_plot *plot)
 {
-    double font = plot->sheet.font, key_height = flow_key(plot, key_left(plot), false);
+    double font = plot->sheet.font,
+           key_height = plot->key_only_if_saved ? 0 : flow_key(plot, key_left(plot), false);
     plot->sheet.height += plot->grows ? key_height : 0;
     plot->grows = false;
     plot->top = heading_height(plot) + key_height + 0.5 * font;
@@ -374,7 +376,13 @@ void mc_plot_begin(struct mc_plot *plot)
 {
     mc_plot_lay_out(plot);
     open_picture(plot);
+    bool hidden = plot->key_only_if_saved && plot->key_count;
+    if (hidden)
+        fprintf(plot->sheet.out,
+                "<g display=\"none\" transform=\"translate(0 %g)\" data-height=\"%g\">",
+                plot->sheet.height, heading_height(plot) + flow_key(plot, key_left(plot), false));
     flow_key(plot, key_left(plot), true);
+    fputs(hidden ? "</g>" : "", plot->sheet.out);
     draw_scales(plot);
     fputs("<g class=\"data\">\n", plot->sheet.out);
 }

@@ -28,7 +28,16 @@ struct mc_sheet {
 };
 
 /* The first MC_SHAPES tell curves apart. */
-enum mc_shape { MC_CIRCLE, MC_SQUARE, MC_TRIANGLE, MC_DIAMOND, MC_DASH, MC_RING, MC_GUIDE };
+enum mc_shape {
+    MC_CIRCLE,
+    MC_SQUARE,
+    MC_TRIANGLE,
+    MC_DIAMOND,
+    MC_DASH,
+    MC_TICK,
+    MC_RING,
+    MC_GUIDE
+};
 enum { MC_SHAPES = MC_DASH };
 
 struct mc_marker {
@@ -49,7 +58,8 @@ struct mc_plot {
     const char *remark;
     size_t key_count;
     const struct mc_key_entry *key;
-    bool grows; /* by the height of its key, rather than giving up room for it */
+    bool grows;             /* by the height of its key, rather than giving up room for it */
+    bool key_only_if_saved; /* hidden below the plot, for page.js to show */
     struct mc_scale x, y;
     size_t strips; /* if above 1, the y scale is repeated so often, one above the other */
     bool grid;

@@ -19,7 +19,6 @@ struct mc_report {
     const struct mc_results *results;    /* with their runs still open */
     const struct mc_provenance *origins; /* [result] */
     const char *options;                 /* the flags that selected draws, or "" */
-    bool variables_chosen;
     struct mc_resources resources;
 };
 

@@ -1,9 +1,9 @@
 #include "base/size.h"
-#include "reduce/scan.h"
+#include "report/html/labels.h"
 #include "report/html/markup.h"
 #include "report/html/panels.h"
 
-enum { MOST_DOTS = 2000, MOST_DIVERGENCES = 400, LAYERS = 5 };
+enum { MOST_DOTS = 2000, LAYERS = 5 };
 
 struct dots {
     size_t count;
@@ -14,13 +14,12 @@ struct dots {
 struct scatter {
     struct dots draws, divergences;
     size_t diverged; /* all stored draws that did */
-    size_t every;    /* of those, every so many are kept */
     const struct mc_step *step;
 };
 
-/* Indices of shown columns. With a count of 1 the other is the log density. */
+/* With a count of 1 the other is the log density. */
 struct pair {
-    size_t count, indices[2];
+    size_t count, columns[2];
 };
 
 static struct pair pair_of(const struct mc_panels *panels)
@@ -30,7 +29,7 @@ static struct pair pair_of(const struct mc_panels *panels)
     for (size_t i = 0; i < focus->column_count && pair.count < 2; i++)
         if (panels->digests[focus->leading].variables[i].finite &&
             !(mc_shown_summary(panels, focus->leading, i)->reasons & MC_REASON_CONSTANT))
-            pair.indices[pair.count++] = i;
+            pair.columns[pair.count++] = focus->columns[i];
     return pair;
 }
 
@@ -41,33 +40,12 @@ bool mc_has_scatter(const struct mc_panels *panels)
            2;
 }
 
-/* Whenever the list is full, every other one goes. */
-static void note_divergences(void *context, const struct mc_stretch *stretch)
-{
-    struct scatter *scatter = context;
-    struct dots *kept = &scatter->divergences;
-    for (size_t i = 0; i < stretch->draws.count; i++) {
-        if (!(stretch->values[0][i] > 0) || scatter->diverged++ % scatter->every)
-            continue;
-        if (kept->count == MOST_DIVERGENCES) {
-            kept->count /= 2;
-            scatter->every *= 2;
-            for (size_t k = 0; k < kept->count; k++)
-                kept->places[k] = kept->places[2 * k];
-        }
-        kept->places[kept->count++] =
-            stretch->chain * scatter->step->draws + stretch->draws.first + i;
-    }
-}
-
-static int read_dots(const struct mc_panels *panels, const struct mc_step *step, struct dots *dots,
+static int read_dots(struct pair pair, const struct mc_step *step, struct dots *dots,
                      struct mc_error *err)
 {
-    const size_t *columns = panels->focus->columns;
-    struct pair pair = pair_of(panels);
-    struct mc_block_request x = {MC_POSTERIOR, .columns = {columns[pair.indices[0]], 1}}, y = x;
+    struct mc_block_request x = {MC_POSTERIOR, .columns = {pair.columns[0], 1}}, y = x;
     if (pair.count > 1)
-        y.columns.first = columns[pair.indices[1]];
+        y.columns.first = pair.columns[1];
     else
         y = (struct mc_block_request){MC_SAMPLE_STATS,
                                       .columns = {(size_t)mc_find_stat(step->run, "lp"), 1}};
@@ -80,33 +58,21 @@ static int read_dots(const struct mc_panels *panels, const struct mc_step *step,
     return MC_OK;
 }
 
-static struct dots room_for(struct mc_arena *arena, size_t count)
+static int gather(struct mc_arena *arena, struct pair pair, const struct mc_step *step,
+                  const struct mc_divergences *divergences, struct scatter *scatter,
+                  struct mc_error *err)
 {
-    return (struct dots){0, MC_NEW(arena, size_t, count), MC_NEW(arena, struct mc_spot, count)};
-}
-
-static int gather(struct mc_arena *arena, const struct mc_panels *panels,
-                  const struct mc_step *step, struct scatter *scatter, struct mc_error *err)
-{
-    *scatter = (struct scatter){room_for(arena, MOST_DOTS), room_for(arena, MOST_DIVERGENCES),
-                                .every = 1, .step = step};
-    size_t total = step->chains * step->draws;
-    scatter->draws.count = mc_smaller(total, MOST_DOTS);
-    for (size_t i = 0; i < scatter->draws.count; i++)
-        scatter->draws.places[i] = mc_spread_place(i, scatter->draws.count, total);
-    int stat = mc_find_stat(step->run, "diverging");
-    struct mc_scan scan = {.step = step,
-                           .section = MC_SAMPLE_STATS,
-                           .column_count = 1,
-                           .columns = &(size_t){(size_t)stat},
-                           .chains = {0, step->chains},
-                           .threads = 1,
-                           .visit = note_divergences,
-                           .context = scatter};
-    if (stat >= 0)
-        MC_TRY(mc_scan_draws(&scan, err));
-    MC_TRY(read_dots(panels, step, &scatter->draws, err));
-    return read_dots(panels, step, &scatter->divergences, err);
+    size_t total = step->chains * step->draws, count = mc_smaller(total, MOST_DOTS);
+    *scatter = (struct scatter){
+        {count, MC_NEW(arena, size_t, count), MC_NEW(arena, struct mc_spot, count)},
+        {divergences->count, divergences->places,
+         MC_NEW(arena, struct mc_spot, divergences->count)},
+        divergences->total,
+        step};
+    for (size_t i = 0; i < count; i++)
+        scatter->draws.places[i] = mc_spread_place(i, count, total);
+    MC_TRY(read_dots(pair, step, &scatter->draws, err));
+    return read_dots(pair, step, &scatter->divergences, err);
 }
 
 static bool is_finite(struct mc_spot spot)
@@ -164,17 +130,32 @@ int mc_draw_scatters(const struct mc_panels *panels, struct mc_error *err)
     const struct mc_focus *focus = panels->focus;
     struct scatter scatters[MC_MOST_SHOWN_STEPS];
     struct mc_limits x[MC_MOST_SHOWN_STEPS], y[MC_MOST_SHOWN_STEPS];
+    struct mc_divergences divergences[MC_MOST_SHOWN_STEPS] = {0};
+    size_t located = focus->leading;
     for (size_t s = 0; s < focus->step_count; s++) {
-        MC_TRY(gather(&arena, panels, focus->steps[s].point->step, &scatters[s], err));
+        const struct mc_step *step = focus->steps[s].point->step;
+        MC_TRY(mc_find_divergences(&arena, step, (struct mc_range){0, step->chains},
+                                   &divergences[s], err));
+    }
+    for (size_t s = 0; s < focus->step_count && !divergences[located].count; s++)
+        located = s;
+    struct pair pair = pair_of(panels);
+    if (pair.count > 1)
+        MC_TRY(mc_locate_divergences(focus->result, focus->steps[located].point,
+                                     &divergences[located], pair.columns, err));
+    for (size_t s = 0; s < focus->step_count; s++) {
+        MC_TRY(
+            gather(&arena, pair, focus->steps[s].point->step, &divergences[s], &scatters[s], err));
         x[s] = y[s] = MC_NO_LIMITS;
         extend_over(&scatters[s].draws, &x[s], &y[s]);
         extend_over(&scatters[s].divergences, &x[s], &y[s]);
     }
     mc_share_extents(x, focus->step_count, focus->leading);
     mc_share_extents(y, focus->step_count, focus->leading);
-    struct pair pair = pair_of(panels);
-    const char *across = mc_shown_name(&arena, focus, pair.indices[0]);
-    const char *up = pair.count > 1 ? mc_shown_name(&arena, focus, pair.indices[1]) : "log density";
+    const char *const *names = focus->result->names;
+    const char *across = mc_shortened(&arena, names[pair.columns[0]], MC_LONGEST_NAME);
+    const char *up = pair.count > 1 ? mc_shortened(&arena, names[pair.columns[1]], MC_LONGEST_NAME)
+                                    : "log density";
     for (size_t s = 0; s < focus->step_count; s++) {
         struct mc_plot plot =
             mc_panel(&arena, panels, s, mc_sprintf(&arena, "scatter of %s and %s", across, up));

@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "report/html/curves.h"
+#include "report/html/glossary.h"
 #include "report/html/labels.h"
 #include "report/html/markup.h"
 #include "report/numbers.h"
@@ -12,6 +13,7 @@
 
 struct mc_html_row {
     const char **texts;
+    const char *link;
     bool marked;
 };
 
@@ -40,26 +42,68 @@ void mc_table_add(struct mc_html_table *table, const struct mc_cell *cells, size
         table->columns[i].shown |= words ? *cell->text != '\0' : !isnan(cell->number);
     }
     table->rows = mc_grow(arena, table->rows, table->row_count, sizeof *table->rows);
-    table->rows[table->row_count++] = (struct mc_html_row){texts, marked};
+    table->rows[table->row_count++] = (struct mc_html_row){texts, table->link, marked};
+}
+
+/* The column that stays in view while the others scroll. */
+static size_t naming_column(const struct mc_html_table *table)
+{
+    size_t first = table->column_count;
+    for (size_t i = table->column_count; i-- > 0;) {
+        if (strcmp(table->columns[i].name, "variable") == 0)
+            return i;
+        first = table->columns[i].shown ? i : first;
+    }
+    return first;
+}
+
+static void put_cell(FILE *out, const char *tag, const struct mc_html_column *column, bool names,
+                     const char *text, const char *link)
+{
+    fprintf(out, "<%s", tag);
+    if (names || column->words)
+        fprintf(out, " class=\"%s%s%s\"", names ? "name" : "", names && column->words ? " " : "",
+                column->words ? "words" : "");
+    fputs(">", out);
+    if (names && link)
+        fprintf(out, "<a href=\"#%s\">", link);
+    mc_put_text(out, text);
+    fprintf(out, "%s</%s>", names && link ? "</a>" : "", tag);
+}
+
+static void explain_columns(FILE *out, const struct mc_html_table *table)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *name = table->columns[i].name, *meaning = mc_column_meaning(name);
+        if (!meaning || !table->columns[i].shown)
+            continue;
+        if (!count++)
+            fputs("<details class=\"columns\"><summary>What the columns mean</summary><dl>\n", out);
+        mc_put_element(out, "dt", name);
+        mc_put_element(out, "dd", meaning);
+    }
+    fputs(count ? "</dl></details>\n" : "", out);
 }
 
 void mc_table_write(FILE *out, const struct mc_html_table *table, const char *class)
 {
     const struct mc_html_column *columns = table->columns;
+    size_t naming = naming_column(table);
     fprintf(out, "<div class=\"scroll\"><table class=\"%s\">\n<thead><tr>", class);
     for (size_t i = 0; i < table->column_count; i++)
         if (columns[i].shown)
-            mc_put_element(out, columns[i].words ? "th class=\"words\"" : "th", columns[i].name);
+            put_cell(out, "th", &columns[i], i == naming, columns[i].name, NULL);
     fputs("</tr></thead>\n<tbody>\n", out);
-    for (size_t r = 0; r < table->row_count; r++) {
-        fputs(table->rows[r].marked ? "<tr class=\"best\">" : "<tr>", out);
+    for (const struct mc_html_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        fputs(row->marked ? "<tr class=\"best\">" : "<tr>", out);
         for (size_t i = 0; i < table->column_count; i++)
             if (columns[i].shown)
-                mc_put_element(out, columns[i].words ? "td class=\"words\"" : "td",
-                               table->rows[r].texts[i]);
+                put_cell(out, "td", &columns[i], i == naming, row->texts[i], row->link);
         fputs("</tr>\n", out);
     }
     fputs("</tbody></table></div>\n", out);
+    explain_columns(out, table);
 }
 
 /* The result tables have more columns than a page has room for. */
@@ -93,9 +137,12 @@ static void add_curve_row(void *context, const struct mc_cell *cells, size_t cou
     bool best = point == rows->result->best && rows->result->point_count > 1;
     const char *passed = best && mc_recommended(rows->result, point) ? "recommended" : "converged";
     struct mc_row row = narrowed(cells, count);
-    for (size_t i = 0; i < row.count; i++)
-        if (strstr(row.cells[i].column, "ess_per_eval"))
-            row.cells[i].scale = rows->result->best->totals.ess_per_eval / 10;
+    for (struct mc_cell *cell = row.cells; cell < row.cells + row.count; cell++)
+        if (mc_starts_with(cell->column, "ess_per_eval")) {
+            cell->column = mc_ends_with(cell->column, "_se") ? "±" : "ess/1000 evals";
+            cell->number *= 1000;
+            cell->scale = 100 * rows->result->best->totals.ess_per_eval;
+        }
     mc_add_text(&row, "verdict", mc_converged(point) ? passed : mc_failure_label(point));
     mc_table_add(&rows->table, row.cells, row.count, best);
 }
@@ -127,15 +174,17 @@ static const double *from(const double *values, size_t index)
     return values ? values + index : NULL;
 }
 
-void mc_write_summary_table(FILE *out, const struct mc_result *result,
+void mc_write_summary_table(FILE *out, const struct mc_focus *focus,
                             const struct mc_point *const *points, size_t point_count,
                             const size_t *columns, size_t column_count)
 {
     MC_SCOPED_ARENA(arena);
+    const struct mc_result *result = focus->result;
     struct mc_html_table table = {.arena = &arena};
     const struct mc_exact *exact = result->exact ? result->exact : &(struct mc_exact){0};
     for (const size_t *column = columns; column < columns + column_count; column++)
         for (size_t p = 0; p < point_count; p++) {
+            table.link = mc_plots_id(&arena, focus, *column);
             /* Each row is the table of a result with one point and one column. */
             struct mc_point point = *points[p];
             point.variables += *column;

@@ -42,6 +42,22 @@ static void draw_chain(const struct mc_plot *plot, const struct mc_step *step,
     mc_pen_end(&pen);
 }
 
+/* Ticks on the lower edge, as ArviZ and bayesplot draw them. */
+static void mark_divergences(const struct mc_plot *plot, const struct mc_step *step,
+                             const struct mc_divergences *divergences, size_t first_place)
+{
+    if (!divergences->count)
+        return;
+    struct mc_pen pen = mc_pen_begin(plot, "class=\"divergences\" stroke=\"" MC_INK "\"");
+    for (size_t i = 0; i < divergences->count; i++) {
+        size_t place = step->warmup_draws + divergences->places[i] % step->draws;
+        struct mc_spot foot = mc_spot_of(plot, time_of(step, place), -INFINITY);
+        if (place >= first_place)
+            mc_pen_line(&pen, foot, (struct mc_spot){foot.x, foot.y - 0.5 * plot->sheet.font});
+    }
+    mc_pen_end(&pen);
+}
+
 struct view {
     const struct mc_thinned_trace *trace;
     size_t chains;
@@ -68,16 +84,17 @@ static struct mc_limits extent_of(struct view view)
 }
 
 static void add_key(struct mc_arena *arena, struct mc_plot *plot, const struct mc_shown_step *shown,
-                    size_t chains, bool shaded)
+                    size_t chains, bool shaded, bool divergent)
 {
-    struct mc_key_entry *key = MC_NEW(arena, struct mc_key_entry, chains + 1);
+    struct mc_key_entry *key = MC_NEW(arena, struct mc_key_entry, chains + 2);
     for (size_t i = 0; i < chains; i++)
         key[i] = (struct mc_key_entry){
             {MC_DASH, .colour = mc_colour(i)},
             mc_sprintf(arena, "%s%s", i ? "" : "chain ", mc_traced_name(arena, shown, i))};
     key[chains] = (struct mc_key_entry){{MC_SQUARE, SHADE, false}, "warm-up"};
+    key[chains + shaded] = (struct mc_key_entry){{MC_TICK, MC_INK, false}, "divergence"};
     plot->key = key;
-    plot->key_count = chains + shaded;
+    plot->key_count = chains + shaded + divergent;
 }
 
 static void draw_trace(const struct mc_panels *panels, size_t s, size_t index, struct view view,
@@ -107,13 +124,18 @@ static void draw_trace(const struct mc_panels *panels, size_t s, size_t index, s
         return;
     }
     bool shaded = places.first < step->warmup_draws;
-    add_key(&arena, &plot, shown, view.chains, shaded);
+    const struct mc_divergences *divergences = panels->digests[s].divergences;
+    bool divergent = false;
+    for (size_t i = 0; i < view.chains; i++)
+        divergent |= divergences[i].count > 0;
+    add_key(&arena, &plot, shown, view.chains, shaded, divergent);
     mc_plot_begin(&plot);
     if (shaded)
         shade_warmup(&plot);
     for (size_t i = view.chains; i-- > 0;) {
         struct mc_plot strip = mc_strip_of(&plot, i);
         draw_chain(&strip, step, view.trace->buckets[i], mc_colour(i));
+        mark_divergences(&strip, step, &divergences[i], places.first);
     }
     mc_plot_end(&plot);
 }
