@@ -27,3 +27,15 @@ const char **mc_column_names(struct mc_arena *arena, const struct mc_variable *v
             *next++ = mc_element_name(arena, &variables[v], i);
     return names;
 }
+
+bool mc_element_is_fixed(const struct mc_variable *variable, size_t element)
+{
+    size_t axes = variable->axes, row = element, column = 0;
+    if (axes >= 2) {
+        column = element % variable->shape[axes - 1];
+        row = element / variable->shape[axes - 1] % variable->shape[axes - 2];
+    }
+    return variable->fixed &
+           (MC_FIXED_ALL | (row + column == 0 ? MC_FIXED_FIRST : 0) |
+            (column > row ? MC_FIXED_UPPER : 0) | (column == row ? MC_FIXED_DIAGONAL : 0));
+}

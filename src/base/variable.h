@@ -7,24 +7,27 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The elements that a constraint leaves only one value, in each matrix of the last two axes. */
+enum mc_fixed {
+    MC_FIXED_FIRST = 1,
+    MC_FIXED_UPPER = 2,
+    MC_FIXED_DIAGONAL = 4,
+    MC_FIXED_ALL = 8,
+    MC_CORRELATION_FACTOR = MC_FIXED_FIRST | MC_FIXED_UPPER
+};
+
 struct mc_variable {
     const char *name;
     size_t axes; /* 0 for a scalar */
     size_t shape[MC_MAX_AXES];
-    size_t size;             /* the product of the shape */
-    bool derived;            /* computed from the parameters, so it may be constant */
-    bool generated;          /* derived, and with no say in the verdict or the curve */
-    bool ordered;            /* ascending along its last axis */
-    bool correlation_factor; /* a Cholesky factor of a correlation matrix, or a fixed element of one
-                              */
+    size_t size;    /* the product of the shape */
+    bool derived;   /* computed from the parameters, so it may be constant */
+    bool generated; /* derived, and with no say in the verdict or the curve */
+    bool ordered;   /* ascending along its last axis */
+    unsigned fixed; /* a sum of enum mc_fixed */
 };
 
-/* Whether its constraint leaves it only one value. */
-static inline bool mc_element_is_fixed(const struct mc_variable *variable, size_t element)
-{
-    size_t row = variable->axes == 2 ? variable->shape[1] : 1;
-    return variable->correlation_factor && (element == 0 || element % row > element / row);
-}
+bool mc_element_is_fixed(const struct mc_variable *variable, size_t element);
 
 /* "mu", "x[1]" or "m[2,3]". */
 const char *mc_element_name(struct mc_arena *arena, const struct mc_variable *variable,

@@ -30,7 +30,7 @@ const struct mc_command_entry mc_commands[] = {
      "Show the progress of a running or stopped run.",
      "mixture.h5"},
 
-    {"compile", MC_COMPILE, {.run = mc_command_compile}, "MODEL.c", 1, 1,
+    {"compile", MC_COMPILE, {.run = mc_command_compile}, "MODEL", 1, 1,
      "Build a model for every SIMD variant, for nodes without a compiler.",
      "my_model.c -o my_model.so"},
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "input/file.h"
 #include "input/item.h"
+#include "input/nested.h"
 #include "input/number.h"
 #include "input/table.h"
 
@@ -48,6 +49,34 @@ static int check_first_row(const char *path, struct mc_span text, struct mc_erro
                    path);
 }
 
+/* Stan's file of initial values: one row, with a column for each element. */
+static int read_json_row(struct mc_arena *arena, const char *path, struct mc_span text,
+                         struct mc_init *row, struct mc_error *err)
+{
+    struct mc_data_items list;
+    MC_TRY(mc_items_from_json(arena, path, text, &list, err));
+    size_t columns = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.items[i].fault)
+            return mc_fail(err, MC_BAD_INPUT, "%s", list.items[i].fault);
+        columns += list.items[i].array.size;
+    }
+    if (columns == 0)
+        return mc_fail(err, MC_BAD_INPUT, "%s holds no values", path);
+    double *values = MC_NEW(arena, double, columns);
+    const char **names = MC_NEW(arena, const char *, columns);
+    *row = (struct mc_init){.rows = 1,
+                            .values = values,
+                            .names = names,
+                            .faults = MC_NEW(arena, const char *, columns)};
+    for (const struct mc_data_item *item = list.items; item < list.items + list.count; item++)
+        for (size_t i = 0; i < item->array.size; i++) {
+            names[row->columns] = mc_cell_name(arena, &item->array, i);
+            values[row->columns++] = item->array.values[i];
+        }
+    return MC_OK;
+}
+
 /* Columns without a name hold R's or pandas' row labels, or nothing. */
 static int read_rows(struct mc_value *value, struct mc_init *rows, struct mc_error *err)
 {
@@ -56,6 +85,8 @@ static int read_rows(struct mc_value *value, struct mc_init *rows, struct mc_err
     struct mc_span text;
     struct mc_data_items list;
     MC_TRY(mc_read_text(arena, path, "CSV file", MC_MAX_DATA_BYTES, &text, err));
+    if (value->key->type == &mc_init_type && *mc_span_trim(text).start == '{')
+        return read_json_row(arena, path, text, rows, err);
     MC_TRY(mc_items_from_csv(arena, path, text, false, &list, err));
     MC_TRY(check_names(list, err));
     /* A row too many shows in the output of evaluate. */

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/size.h"
+#include "base/variable.h"
 
 #include <ctype.h>
 #include <hdf5_hl.h>
@@ -192,8 +193,10 @@ static void write_array(const struct writer *writer, const struct mc_group *grou
         mc_h5_set(dataset, "derived", MC_VALUE_INT32, &(int32_t){1});
     if (array->ordered)
         mc_h5_set(dataset, "ordered", MC_VALUE_INT32, &(int32_t){1});
-    if (array->correlation_factor)
+    if (array->fixed == MC_CORRELATION_FACTOR)
         mc_h5_set(dataset, "correlation_factor", MC_VALUE_INT32, &(int32_t){1});
+    else if (array->fixed)
+        mc_h5_set(dataset, "fixed_elements", MC_VALUE_INT32, &(int32_t){(int32_t)array->fixed});
     if (array->offset)
         *array->offset = mc_stored_count(group, array) ? H5Dget_offset(dataset) : 0;
 }

@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "base/variable.h"
 
 #include <hdf5_hl.h>
 #include <math.h>
@@ -211,7 +212,9 @@ static int add_link(struct walk *walk, hid_t group, const struct mc_member *memb
                                           .missing = mc_h5_number(id, "missing_value", NAN)};
     dataset.derived = H5Aexists(id, "derived") > 0;
     dataset.ordered = H5Aexists(id, "ordered") > 0;
-    dataset.correlation_factor = H5Aexists(id, "correlation_factor") > 0;
+    dataset.fixed = (unsigned)fmin(fmax(mc_h5_number(id, "fixed_elements", 0), 0), MC_FIXED_ALL);
+    if (H5Aexists(id, "correlation_factor") > 0)
+        dataset.fixed = MC_CORRELATION_FACTOR;
     size_t index = listing->count++;
     listing->datasets = mc_grow(walk->arena, listing->datasets, index, sizeof dataset);
     listing->datasets[index] = dataset;

@@ -16,7 +16,8 @@ struct mc_dataset {
     const char *name;        /* the same, unless netCDF forbade that */
     enum mc_value_type type; /* that it is best read as */
     bool readable;           /* it holds numbers or text */
-    bool derived, ordered, correlation_factor;
+    bool derived, ordered;
+    unsigned fixed; /* as in struct mc_variable */
     struct mc_packing packing;
     bool packed; /* its values are to be decoded */
     size_t axes, count;

@@ -36,7 +36,8 @@ struct mc_stored_array {
     /* Only for the arrays of a new file that are filled in later: */
     uint64_t *offset;      /* receives where the values belong */
     const double *missing; /* the value that stands for none, or NULL */
-    bool derived, ordered, correlation_factor;
+    bool derived, ordered;
+    unsigned fixed; /* as in struct mc_variable */
 };
 
 struct mc_group {

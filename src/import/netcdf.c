@@ -165,7 +165,7 @@ static int add_variable(struct reader *reader, const struct mc_listing *posterio
                                    .size = width_of(reader, dataset, reader->draws),
                                    .derived = dataset->derived,
                                    .ordered = dataset->ordered,
-                                   .correlation_factor = dataset->correlation_factor};
+                                   .fixed = dataset->fixed};
     if (variable.size == 0)
         return refuse(reader, mc_sprintf(reader->arena,
                                          "has other chains or draws in %.200s than "

@@ -90,7 +90,7 @@ static void add_variables(struct builder *builder, const struct mc_new_file *con
             add_array(builder, variable->name, MC_VALUE_REAL, &offsets[v]);
         array->derived = variable->derived;
         array->ordered = variable->ordered;
-        array->correlation_factor = variable->correlation_factor;
+        array->fixed = variable->fixed;
         array->missing = &contents->missing;
         for (size_t i = 0; i < variable->axes; i++)
             array->axis[array->axes++] = find_or_add_axis(builder, array, &axes[i]);

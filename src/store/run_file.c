@@ -108,7 +108,7 @@ static int read_fields(struct inspection *in, const struct mc_listing *posterior
                                             .size = 1,
                                             .derived = dataset->derived,
                                             .ordered = dataset->ordered,
-                                            .correlation_factor = dataset->correlation_factor};
+                                            .fixed = dataset->fixed};
         for (size_t i = leading; i < dataset->axes; i++) {
             variables[v].shape[variables[v].axes++] = dataset->shape[i];
             variables[v].size = mc_times(variables[v].size, dataset->shape[i]);

@@ -208,13 +208,15 @@ size_t *mc_schema_select(struct mc_arena *arena, struct mc_schema *schema,
             continue;
         }
         for (size_t i = first; i < selected.columns; i++)
-            add_variable(arena, &selected,
-                         &(struct mc_variable){.name = selected.names[i],
-                                               .size = 1,
-                                               .derived = variable->derived,
-                                               .correlation_factor = mc_element_is_fixed(
-                                                   variable, kept[i] + variable->size - column)},
-                         NULL);
+            add_variable(
+                arena, &selected,
+                &(struct mc_variable){
+                    .name = selected.names[i],
+                    .size = 1,
+                    .derived = variable->derived,
+                    .fixed = MC_FIXED_ALL *
+                             mc_element_is_fixed(variable, kept[i] + variable->size - column)},
+                NULL);
     }
     selected.omitted = schema->columns - selected.columns;
     *schema = selected;

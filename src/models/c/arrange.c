@@ -68,7 +68,8 @@ static struct mc_variable variable_of(const struct mc_declaration *d)
                                    .size = 1,
                                    .derived = d->kind == MC_FIELD_DERIVED,
                                    .ordered = d->options.ordered,
-                                   .correlation_factor = d->options.cholesky_correlation};
+                                   .fixed =
+                                       d->options.cholesky_correlation ? MC_CORRELATION_FACTOR : 0};
     for (int i = 0; i < d->axes; i++)
         variable.size *= variable.shape[i] = (size_t)d->shape[i];
     return variable;

@@ -66,7 +66,7 @@ int mc_python_declare(struct mc_arena *arena, struct mc_model *model, const json
         MC_TRY(read_variable(arena, entry, &variables[place], err));
         options[place] = read_options(arena, entry);
         variables[place].derived = variables[place].generated = i >= declared;
-        variables[place].correlation_factor = options[place].cholesky_correlation;
+        variables[place].fixed = options[place].cholesky_correlation ? MC_CORRELATION_FACTOR : 0;
         model->variable_count += variables[place].size > 0;
     }
     return mc_model_declare(arena, model, options, err);

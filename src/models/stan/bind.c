@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "models/stan/bound.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -37,6 +38,18 @@ void mc_stan_note_generated(const struct mc_model *model, const struct mc_stan_o
                 outcome->reason->message);
 }
 
+int mc_stan_check_position(const struct mc_stan_outcome *outcome, size_t dim,
+                           const double *position)
+{
+    if (!outcome->call.lanes)
+        return MC_BAD_INPUT;
+    for (size_t i = 0; i < dim; i++)
+        if (!isfinite(position[i]))
+            return mc_fail(outcome->reason, MC_BAD_INPUT,
+                           "a parameter lies on its bound (coordinate %zu); move it inside", i + 1);
+    return MC_OK;
+}
+
 int mc_stan_bind(struct mc_arena *arena, const struct mc_model_request *request,
                  const struct mc_plugin *plugin, uint64_t hash, struct mc_model **model,
                  bool *declined, struct mc_error *err)
@@ -59,5 +72,6 @@ int mc_stan_bind(struct mc_arena *arena, const struct mc_model_request *request,
     MC_TRY(mc_stan_set_up(arena, stan, request, declined, err));
     MC_TRY(mc_model_declare(arena, *model, NULL, err));
     mc_model_use_rows(*model, &mc_stan_rows);
+    mc_stan_mark_constraints(stan);
     return MC_OK;
 }

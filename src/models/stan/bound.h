@@ -11,6 +11,7 @@ struct mc_stan_model {
     struct mc_model model; /* first, so that one pointer serves for both */
     const struct mc_stan_program *program;
     void *instance;
+    struct mc_variable *variables;
     atomic_flag *noted_fault; /* in generated quantities */
 };
 
@@ -22,6 +23,9 @@ static inline const struct mc_stan_model *mc_stan_of(const struct mc_model *mode
 /* Runs the program's setup, which gives the instance, variables, dim and workspace. */
 int mc_stan_set_up(struct mc_arena *arena, struct mc_stan_model *stan,
                    const struct mc_model_request *request, bool *declined, struct mc_error *err);
+
+/* Sets `fixed` and `ordered` of the parameters. */
+void mc_stan_mark_constraints(struct mc_stan_model *stan);
 
 /* A call of the program, and what went wrong in it. */
 struct mc_stan_outcome {
@@ -36,6 +40,10 @@ struct mc_stan_outcome mc_stan_outcome_new(const struct mc_model *model, void *w
 /* After `generate`: as in CmdStan, what a rejection leaves unwritten is NaN, and the run goes on.
  */
 void mc_stan_note_generated(const struct mc_model *model, const struct mc_stan_outcome *outcome);
+
+/* After `unconstrain`. Stan lets a value lie on its bound, but no chain can start there. */
+int mc_stan_check_position(const struct mc_stan_outcome *outcome, size_t dim,
+                           const double *position);
 
 /* How a program in C++ is called. */
 extern const struct mc_row_functions mc_stan_rows;

@@ -9,6 +9,7 @@ sources += configure_file(input: 'embedded.c.in', output: 'embedded.c',
 sources += files(
   'bind.c',
   'cmdstan.c',
+  'constraints.c',
   'installation.c',
   'load.c',
   'rows.c',

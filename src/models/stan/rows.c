@@ -66,7 +66,7 @@ static int unconstrain(const struct mc_model *model, const double *point, double
 {
     struct mc_stan_outcome outcome = mc_stan_outcome_new(model, NULL, 1, err);
     mc_stan_of(model)->program->unconstrain(&outcome.call, point, position);
-    return outcome.call.lanes ? MC_OK : MC_BAD_INPUT;
+    return mc_stan_check_position(&outcome, model->dim, position);
 }
 
 const struct mc_row_functions mc_stan_rows = {

@@ -175,7 +175,7 @@ int mc_stan_set_up(struct mc_arena *arena, struct mc_stan_model *stan,
     }
     if (host.failed)
         return mc_fail(err, MC_BAD_INPUT, "model %s: %s", request->name, err->message);
-    stan->model.variables = host.variables;
+    stan->model.variables = stan->variables = host.variables;
     stan->model.variable_count = host.variable_count;
     stan->model.dim = host.calls.dim;
     stan->model.workspace = host.calls.workspace;

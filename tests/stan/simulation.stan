@@ -1,0 +1,3 @@
+generated quantities {
+  int count = poisson_rng(3);
+}
