@@ -107,3 +107,13 @@ def test_links_resolve(page):
 def test_settings_page_holds_the_table_of_keys():
     """After a change to the table, paste the output of `mcsweep help markdown` into the page."""
     assert mcsweep("help", "markdown").stdout in (ROOT / "docs/settings.md").read_text()
+
+
+def test_every_benchmark_has_one_table_and_every_figure_one_row():
+    names = [f"{path.stem}.{name}" for path in (ROOT / "tools/benchmarks").glob("*.py")
+             for name in re.findall(r"(?m)^def bench_(\w+)", path.read_text())]
+    page = (ROOT / "docs/performance.md").read_text()
+    starts = " ".join(re.findall(r"<!-- tools/bench (.*) -->", page)).split()
+    assert {name for name in names if sum(map(name.startswith, starts)) != 1} == {"samplers.choice"}
+    rows = re.findall(r"(?m)^\| (?!work|---).*", page)
+    assert len(rows) == len(set(rows))

@@ -47,7 +47,17 @@ def test_a_compressed_copy_reads_the_same():
         assert table(name, "copy.nc").equals(table(name, "run.h5"))
 
 
-def test_the_manual_names_everything():
+def documented_datasets(manual):
+    """By group: the names in the first column of its section's table, or in its own row."""
+    for group in "sample_stats", "chain_stats", "exact":
+        section = re.search(rf"(?ms)^### `/{group}`.*?^#", manual)[0]
+        for cell in re.findall(r"(?m)^\| (`.*?) \|", section):
+            yield from ((group, name) for name in re.findall(r"`(\w+)`", cell))
+    for group, cell in re.findall(r"(?m)^\| `/(summary|curve)` \|.*\|(.*)\|$", manual):
+        yield from ((group, name) for name in re.findall(r"`(\w+)`", cell))
+
+
+def test_the_manual_names_every_dataset_and_no_other():
     manual = (ROOT / "docs/file-format.md").read_text()
     settings = re.findall(r"--([a-z-]+)", mcsweep("run", "--help").stdout)
     known = {*re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))), "x",
@@ -57,11 +67,14 @@ def test_the_manual_names_everything():
              for name in samplers]
     assert len(files) >= 9
     mcsweep("extract", sample("run.h5", "--save-warmup"), "--step-size", 1, "-o", "one.h5")
-    found = set()
+    found, written = set(), set()
     for path in [*files, "run.h5", "one.h5"]:
         attributes, datasets = members(path)
         found.update(attributes, *datasets, *(own for own, _ in datasets.values()))
+        written.update(datasets)
     assert " ".join(sorted(found - known)) == ""
+    only_for_stan = {("chain_stats", "rejections"), ("chain_stats", "first_rejection")}
+    assert set(documented_datasets(manual)) - written - only_for_stan == set()
 
 
 def test_format_version_1_is_still_read():
