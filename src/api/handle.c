@@ -2,6 +2,7 @@
 
 #include "base/guard.h"
 #include "base/stop.h"
+#include "hdf5/library.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -103,6 +104,7 @@ int mc_call(mcsweep *s, enum mc_call_kind kind, mc_call_work *work, void *contex
     if (kind == MC_CALL_FOR_RESULT)
         s->stop_requested = false;
     stoppable = NULL;
+    mc_h5_restore();
     mc_stop_reset();
     mc_on_note(NULL, NULL);
     pthread_mutex_unlock(&turn);

@@ -29,6 +29,7 @@ struct mcsweep {
     mcsweep_note *note;
     mcsweep_progress *progress;
     void *listener;
+    long slow_rank; /* as of the latest progress */
     atomic_bool stop_requested;
     struct mc_outcome outcome;
     struct mc_error error;

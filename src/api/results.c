@@ -85,11 +85,12 @@ static void announce(void *context, const struct mc_plan *plan)
         s->begin(plan, s->listener);
 }
 
-static void report_progress(void *context, double done, double seconds_left)
+static void report_progress(void *context, struct mc_progress progress)
 {
-    const mcsweep *s = context;
+    mcsweep *s = context;
+    s->slow_rank = progress.slow_rank;
     if (s->progress)
-        s->progress(done, seconds_left, s->listener);
+        s->progress(progress.done, progress.seconds_left, s->listener);
 }
 
 /* A run keeps the covariances of its best step size alone, so the others take another pass. */

@@ -45,42 +45,35 @@ int mc_check_replaceable(const char *path, struct mc_error *err)
     return MC_OK;
 }
 
-static gid_t group_of_new_files(const char *beside)
+static void take_permissions(const char *path, const struct stat *old, mode_t more)
 {
-    MC_SCOPED_ARENA(arena);
-    struct stat folder;
-    bool inherited = stat(mc_folder_of(&arena, beside), &folder) == 0 && folder.st_mode & S_ISGID;
-    return inherited ? folder.st_gid : getegid();
+    mode_t mode = old->st_mode & ACCESSPERMS;
+    /* Only root can keep the owner. Another group gets no more than everybody has. */
+    if (chown(path, old->st_uid, old->st_gid) != 0 && chown(path, (uid_t)-1, old->st_gid) != 0)
+        mode = (mode & ~(mode_t)S_IRWXG) | (mode & S_IRWXO) << 3;
+    chmod(path, mode | more);
 }
 
-mode_t mc_mask_like(const char *path)
+int mc_create_draft(const char *path, const char *like, struct mc_error *err)
 {
     struct stat old;
-    mode_t earlier = umask(S_IRWXG | S_IRWXO), mask = earlier;
-    if (stat(path, &old) == 0) {
-        mask = ~old.st_mode & (S_IRWXG | S_IRWXO);
-        if (old.st_gid != group_of_new_files(path) && !(old.st_mode & S_IROTH))
-            mask |= S_IRWXG;
-    }
-    umask(mask);
-    return earlier;
-}
-
-void mc_restore_mask(const mode_t *mask)
-{
-    umask(*mask);
+    bool exists = stat(like, &old) == 0;
+    unlink(path);
+    MC_SCOPED_FD(fd) = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+    if (fd < 0)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "cannot write %s: %s; name a file in a writable folder with -o", path,
+                       strerror(errno));
+    if (exists)
+        take_permissions(path, &old, S_IRUSR | S_IWUSR);
+    return MC_OK;
 }
 
 static bool take_place(const char *from, const char *to)
 {
     struct stat old;
-    if (stat(to, &old) == 0) {
-        mode_t mode = old.st_mode & ACCESSPERMS;
-        /* Only root can keep the owner. Another group gets no more than everybody has. */
-        if (chown(from, old.st_uid, old.st_gid) != 0 && chown(from, (uid_t)-1, old.st_gid) != 0)
-            mode = (mode & ~(mode_t)S_IRWXG) | (mode & S_IRWXO) << 3;
-        chmod(from, mode);
-    }
+    if (stat(to, &old) == 0)
+        take_permissions(from, &old, 0);
     return rename(from, to) == 0;
 }
 

@@ -6,16 +6,12 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <sys/types.h>
 
 /* Refuses a folder that cannot be written, and a file that is read-only or no regular one. */
 int mc_check_replaceable(const char *path, struct mc_error *err);
 
-/* Until the end of the scope, new files are open to nobody who cannot open `path`. */
-#define MC_AS_PRIVATE_AS(path)                                                                     \
-    mode_t earlier_mask __attribute__((cleanup(mc_restore_mask), unused)) = mc_mask_like(path)
-mode_t mc_mask_like(const char *path);
-void mc_restore_mask(const mode_t *mask);
+/* Makes an empty file, in place of any, that is open to nobody who cannot open `like`. */
+int mc_create_draft(const char *path, const char *like, struct mc_error *err);
 
 /* Renames a file that has been synced, and makes the new name last through a power cut. */
 int mc_move_into_place(const char *from, const char *to, struct mc_error *err);

@@ -1,9 +1,11 @@
 #include "cli/describe.h"
 
 #include "base/size.h"
+#include "base/text.h"
 #include "parallel/ranks.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -59,4 +61,13 @@ void mc_describe_plan(FILE *out, const struct mc_plan *plan)
         mc_note("the model's gradient disagrees with differences, which can slow chains to a halt; "
                 "'mcsweep check' says where");
     advise_on_cores(plan);
+}
+
+const char *mc_text_of_outlook(struct mc_arena *arena, double seconds_left, long slow_rank)
+{
+    const char *left =
+        isfinite(seconds_left)
+            ? mc_sprintf(arena, ", about %s left", mc_text_of_seconds(ceil(seconds_left)).text)
+            : "";
+    return slow_rank < 0 ? left : mc_sprintf(arena, "%s; rank %ld is the slowest", left, slow_rank);
 }

@@ -153,8 +153,7 @@ static int write_output(const struct mc_settings *settings, const struct mc_run 
     const char *path = mc_follow_links(&arena, settings->output);
     const char *draft = mc_sprintf(&arena, "%s.extracting", path);
     bool csv = wants_csv(settings);
-    MC_AS_PRIVATE_AS(path);
-    unlink(draft);
+    MC_TRY(mc_create_draft(draft, path, err));
     int status =
         csv ? mc_extract_csv(draft, run, steps, settings->variables.count == 0, resources, err)
             : mc_extract_hdf5(draft, run, steps, err);

@@ -4,13 +4,14 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
-#include "hdf5/start.h"
+#include "hdf5/library.h"
 #include "parallel/launcher.h"
 #include "report/printable.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Messages quote users' files. One write, so that other ranks' output cannot split it. */
@@ -147,6 +148,9 @@ static int carry_out(mcsweep *s, const struct mc_launch *launch, struct invocati
 int main(int argc, char **argv)
 {
     struct invocation call = {.words = {(const char *const *)argv + 1, (size_t)argc - 1}};
+    /* The variable would override our choice of no locks. */
+    unsetenv("HDF5_USE_FILE_LOCKING");
+    mc_h5_skip_cleanup();
     mcsweep *s = mcsweep_new();
     mcsweep_set_listener(s, mc_print_note, NULL, NULL);
     /* A file size limit then fails a write, like a full disk. */

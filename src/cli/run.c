@@ -13,6 +13,7 @@
 static const double first_line_seconds = 10, longest_gap_seconds = 600;
 
 struct progress_line {
+    const mcsweep *s;
     bool terminal;
     double begun, next;
 };
@@ -31,12 +32,11 @@ static void show_progress(double done, double seconds_left, void *context)
     double now = mc_now();
     if (now < line->next)
         return;
-    char text[96] = "reducing";
-    if (done < 1)
-        snprintf(text, sizeof text, "sampling: %.1f%%%s%s%s", floor(1000 * done) / 10,
-                 isnan(seconds_left) ? "" : ", about ",
-                 isnan(seconds_left) ? "" : mc_text_of_seconds(ceil(seconds_left)).text,
-                 isnan(seconds_left) ? "" : " left");
+    MC_SCOPED_ARENA(arena);
+    const char *text =
+        done < 1 ? mc_sprintf(&arena, "sampling: %.1f%%%s", floor(1000 * done) / 10,
+                              mc_text_of_outlook(&arena, seconds_left, line->s->slow_rank))
+                 : "reducing";
     /* The cursor goes back to the margin, so whatever comes next can erase the line. */
     fprintf(stderr, line->terminal ? "\033[K%s\r" : "%s\n", text);
     if (!line->terminal)
@@ -47,7 +47,7 @@ int mc_command_run(mcsweep *s, struct mc_error *err)
 {
     /* Again, since MPICH takes over SIGUSR1 when it starts. */
     mc_stop_on_signals(s);
-    struct progress_line line = {.terminal = s->ranks.rank == 0 && isatty(STDERR_FILENO)};
+    struct progress_line line = {.s = s, .terminal = s->ranks.rank == 0 && isatty(STDERR_FILENO)};
     mcsweep_set_listener(s, mc_print_note, show_progress, &line);
     s->begin = begin;
     int status = mcsweep_run(s);

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/text.h"
+#include "cli/describe.h"
 #include "parallel/ranks.h"
 #include "report/printable.h"
 #include "run/status.h"
@@ -15,11 +16,11 @@ static void print_headline(struct mc_arena *arena, const struct mc_run_status *s
     printf("%s: ", mc_printable(arena, status->output));
     if (status->running) {
         printf("running as process %ld on %s", beat->process, mc_printable(arena, beat->host));
-        if (!isnan(beat->done))
-            printf(", %.1f%% sampled", floor(1000 * beat->done) / 10);
-        if (beat->done < 1 && isfinite(beat->seconds_left))
-            printf(", about %s left", mc_text_of_seconds(ceil(beat->seconds_left)).text);
-        puts(beat->done >= 1 ? ", reducing" : "");
+        struct mc_progress now = beat->progress;
+        if (!isnan(now.done))
+            printf(", %.1f%% sampled", floor(1000 * now.done) / 10);
+        puts(now.done >= 1 ? ", reducing"
+                           : mc_text_of_outlook(arena, now.seconds_left, now.slow_rank));
     } else if (status->finished) {
         puts("finished");
     } else {
@@ -46,8 +47,7 @@ static int report_status(const char *name, struct mc_error *err)
     printf(" of %" PRIu64 "%s\n", status.draws, status.finished ? "" : " at the last checkpoint");
     printf("CPU time:   %s", mc_text_of_seconds(status.cpu_seconds).text);
     if (!status.finished && status.done > 0 && status.done < 1 - 1e-9)
-        printf(" so far, about %s left",
-               mc_text_of_seconds(status.cpu_seconds * (1 / status.done - 1)).text);
+        printf(" so far, about %s left", mc_text_of_seconds(status.cpu_seconds_left).text);
     puts("");
     return MC_OK;
 }

@@ -5,8 +5,8 @@
 #include "base/size.h"
 #include "base/stop.h"
 #include "base/tasks.h"
+#include "parallel/maxima.h"
 #include "parallel/ranks.h"
-#include "parallel/tally.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -15,8 +15,12 @@
 
 static const double lockstep_slice_seconds = 0.1, drifting_slice_seconds = 0.4, poll_seconds = 0.1;
 
+/* A rank is named as slow below this share of the fastest's progress, less a margin for the start.
+ */
+static const double slow_share = 0.8, slow_margin = 0.01;
+
 /* What ranks tell each other. */
-enum { WORKING, STOPPING, MADE, NEWS_COUNT };
+enum { WORKING, STOPPING, DONE, LEFT, NEWS_COUNT };
 
 struct engine {
     struct mc_sweep *sweep;
@@ -28,7 +32,7 @@ struct engine {
 
     pthread_mutex_t lock; /* of the records and all below */
     struct mc_queue queue;
-    struct mc_tally *tally;
+    struct mc_maxima *maxima;
     double made, next_poll, next_checkpoint;
     int status;
     struct mc_error *err;
@@ -52,18 +56,24 @@ static void note_outcome(struct engine *engine, int status, const struct mc_erro
 static bool poll_ranks(struct engine *engine, bool working)
 {
     const struct mc_sweep *sweep = engine->sweep;
-    double mine[] = {[WORKING] = working, [STOPPING] = mc_stop_requested(), [MADE] = engine->made};
-    double sums[NEWS_COUNT];
-    if (!mc_tally_poll(engine->tally, mine, sums))
+    double all = (double)sweep->chain_count * (double)mc_sweep_target(sweep);
+    double done = all > 0 ? engine->made / all : 0;
+    double mine[] = {[WORKING] = working,
+                     [STOPPING] = mc_stop_requested(),
+                     [DONE] = done,
+                     [LEFT] = all > 0 ? 1 - done : 0};
+    const struct mc_maximum *most = mc_maxima_poll(engine->maxima, mine);
+    if (!most)
         return false;
     engine->next_poll = mc_now() + poll_seconds;
-    if (sums[STOPPING] > 0)
+    if (most[STOPPING].value > 0)
         mc_request_stop();
-    double all =
-        (double)(sweep->shape->steps * sweep->shape->chains) * (double)mc_sweep_target(sweep);
+    double least = 1 - most[LEFT].value;
+    bool behind = least < slow_share * most[DONE].value - slow_margin;
     if (engine->target > 0 && engine->options->progress)
-        engine->options->progress(engine->options->context, sums[MADE] / all);
-    return sums[WORKING] == 0;
+        engine->options->progress(engine->options->context,
+                                  (struct mc_progress){least, NAN, behind ? most[LEFT].rank : -1});
+    return most[WORKING].value == 0;
 }
 
 /* Called with the lock, and gives it up while writing, so that other threads go on. */
@@ -188,12 +198,12 @@ static struct engine prepare(struct mc_arena *arena, struct mc_sweep *sweep,
                            .options = options,
                            .functions = mc_worker_for(sweep->job),
                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .tally = mc_tally_create(arena, NEWS_COUNT),
+                           .maxima = mc_maxima_create(arena, NEWS_COUNT),
                            .next_checkpoint = INFINITY,
                            .err = err};
 }
 
-/* A rank that polls the tally cannot hear of one that has left, so none may leave in between. */
+/* A rank that polls the others cannot hear of one that has left, so none may leave in between. */
 static int run_on_all_ranks(struct engine *engine, int (*step)(void *engine, struct mc_error *err))
 {
     MC_TRY(mc_agree(MC_OK, engine->err));

@@ -2,6 +2,7 @@
  * the same status: MC_STOPPED if a stop request left work undone. */
 #pragma once
 
+#include "base/progress.h"
 #include "engine/queue.h"
 
 struct mc_engine_options {
@@ -10,8 +11,8 @@ struct mc_engine_options {
     /* Stores `states`, which are the sweep's own or a copy. */
     int (*checkpoint)(struct mc_sweep *sweep, const struct mc_chain_states *states,
                       struct mc_error *err);
-    /* Optional. Gets the share of all transitions that are made, a few times a second. */
-    void (*progress)(void *context, double done);
+    /* Optional. Called a few times a second, without the seconds that are left. */
+    void (*progress)(void *context, struct mc_progress progress);
     void *context;
 };
 

@@ -5,7 +5,7 @@
 #include "base/space.h"
 #include "base/text.h"
 #include "hdf5/heap.h"
-#include "hdf5/start.h"
+#include "hdf5/library.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -53,12 +53,8 @@ void mc_h5_close(hid_t *id)
     *id = H5I_INVALID_HID;
 }
 
-/* Before main, since even naming one of HDF5's constants starts the library. */
-__attribute__((constructor)) static void prepare_library(void)
+void mc_h5_skip_cleanup(void)
 {
-    /* With locks, a reader would shut out the writer. The variable overrides any property. */
-    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-    /* HDF5's clean-up at exit crashes on a file that it failed to close. */
     H5dont_atexit();
 }
 
@@ -67,14 +63,39 @@ void mc_h5_start(void)
     H5open();
 }
 
+/* As the program had them. */
+static struct {
+    bool saved;
+    H5E_auto2_t on_error;
+    void *error_context;
+    unsigned plugins;
+} program;
+
+void mc_h5_restore(void)
+{
+    if (!program.saved)
+        return;
+    mc_heap_forget_type();
+    H5PLset_loading_state(program.plugins);
+    H5Eset_auto2(H5E_DEFAULT, program.on_error, program.error_context);
+    program.saved = false;
+}
+
 static hid_t access_properties(void)
 {
+    if (!program.saved) {
+        H5Eget_auto2(H5E_DEFAULT, &program.on_error, &program.error_context);
+        H5PLget_loading_state(&program.plugins);
+        program.saved = true;
+    }
     H5Eset_auto2(H5E_DEFAULT, remember_failure, NULL);
     H5PLset_loading_state(0);
     *failure = '\0';
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_sec2(access);
     H5Pset_sieve_buf_size(access, 0);
+    /* With locks, a reader would shut out the writer. */
+    H5Pset_file_locking(access, false, true);
     return access;
 }
 
@@ -121,7 +142,7 @@ hid_t mc_h5_create(const char *path)
     H5Pset_attr_phase_change(creation, 0, 0);
     H5Pset_link_phase_change(creation, ROOT_LINKS, ROOT_LINKS);
     H5Pset_est_link_info(creation, ROOT_LINKS, ROOT_LINK_LENGTH);
-    return H5Fcreate(path, H5F_ACC_EXCL, creation, access);
+    return H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
 }
 
 int mc_h5_descriptor(hid_t file)

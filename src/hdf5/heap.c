@@ -29,16 +29,26 @@ static herr_t leave_as_stored(hid_t from, hid_t to, H5T_cdata_t *state, size_t c
                : -1;
 }
 
+static hid_t id_type = H5I_INVALID_HID;
+
 hid_t mc_heap_id_type(void)
 {
-    static hid_t type = H5I_INVALID_HID;
-    if (type < 0) {
-        type = H5Tcreate(H5T_OPAQUE, sizeof(struct mc_heap_id));
+    if (id_type < 0) {
+        id_type = H5Tcreate(H5T_OPAQUE, sizeof(struct mc_heap_id));
         hid_t list = H5Tvlen_create(H5T_NATIVE_UCHAR);
-        H5Tregister(H5T_PERS_SOFT, "heap id", list, type, leave_as_stored);
+        H5Tregister(H5T_PERS_SOFT, "heap id", list, id_type, leave_as_stored);
         H5Tclose(list);
     }
-    return type;
+    return id_type;
+}
+
+void mc_heap_forget_type(void)
+{
+    if (id_type < 0)
+        return;
+    H5Tunregister(H5T_PERS_SOFT, "heap id", H5I_INVALID_HID, H5I_INVALID_HID, leave_as_stored);
+    H5Tclose(id_type);
+    id_type = H5I_INVALID_HID;
 }
 
 static uint64_t little_endian(const unsigned char *bytes, size_t size)

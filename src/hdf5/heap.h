@@ -8,6 +8,7 @@
 
 /* A type that any variable-length value can be read as, which gives a struct mc_heap_id. */
 hid_t mc_heap_id_type(void);
+void mc_heap_forget_type(void);
 
 struct mc_heap_id {
     unsigned char bytes[16];

@@ -49,7 +49,7 @@ struct mc_group {
     bool damaged; /* as it was read, it does not match its checksum */
 };
 
-/* Makes a file with nothing in it, to add tables to. There must be none of that name. */
+/* Makes a file with nothing in it, to add tables to. */
 int mc_tables_create(const char *path, struct mc_error *err);
 
 /* Adds the groups to an existing file, replacing any of the same names, and syncs. After a kill

@@ -1,8 +1,8 @@
 sources += files(
   'launcher.c',
+  'maxima.c',
   'ranks.c',
   'resources.c',
   'shared_file.c',
   'shared_name.c',
-  'tally.c',
 )

@@ -116,7 +116,7 @@ int mc_extract_csv(const char *path, const struct mc_run *run, struct mc_range s
 {
     MC_SCOPED_ARENA(arena);
     struct sheet sheet = {
-        .out = fopen(path, "wxe"),
+        .out = fopen(path, "we"),
         .with_step = steps.count > 1,
         .columns = run->columns,
         .stats = with_stats ? run->stat_count : 0,

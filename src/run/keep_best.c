@@ -90,6 +90,7 @@ static int keep_tables(const struct waves *waves, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
     const char *path = waves->session->paths.tables, *building = mc_building_path(&arena, path);
+    MC_TRY(mc_create_draft(building, waves->session->private_as, err));
     MC_TRY(mc_tables_create(building, err));
     MC_TRY(mc_result_store(building, waves->result, err));
     return mc_move_into_place(building, path, err);

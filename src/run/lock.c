@@ -55,8 +55,9 @@ static struct sighting look(const char *path)
         seen.has_beat = end && sscanf(seen.text, "%255s", seen.beat.host) == 1;
         if (seen.has_beat) {
             seen.beat.process = strtol(end, &end, 10);
-            seen.beat.done = strtod(end, &end);
-            seen.beat.seconds_left = strtod(end, &end);
+            seen.beat.progress.done = strtod(end, &end);
+            seen.beat.progress.seconds_left = strtod(end, &end);
+            seen.beat.progress.slow_rank = strtol(end, &end, 10);
             seen.age = difftime(time(NULL), status.st_mtime);
         }
     }
@@ -66,7 +67,7 @@ static struct sighting look(const char *path)
 
 static struct mc_heartbeat own_beat(void)
 {
-    struct mc_heartbeat beat = {.process = getpid(), .done = NAN, .seconds_left = NAN};
+    struct mc_heartbeat beat = {.process = getpid(), .progress = {NAN, NAN, -1}};
     gethostname(beat.host, sizeof beat.host - 1);
     return beat;
 }
@@ -80,8 +81,9 @@ static bool is_from_here(const struct sighting *seen)
 static bool write_beat(const struct mc_lock *lock, struct mc_heartbeat beat)
 {
     char text[TEXT_BYTES + 1];
-    int used = snprintf(text, sizeof text, "%s %ld %g %g %.3f", beat.host, beat.process, beat.done,
-                        beat.seconds_left, mc_now());
+    int used =
+        snprintf(text, sizeof text, "%s %ld %g %g %ld %.3f", beat.host, beat.process,
+                 beat.progress.done, beat.progress.seconds_left, beat.progress.slow_rank, mc_now());
     snprintf(text + used, sizeof text - (size_t)used, "%*s\n", TEXT_BYTES - used - 1, "");
     return mc_write_at(lock->descriptor, text, TEXT_BYTES, 0);
 }
@@ -226,11 +228,10 @@ int mc_lock_take(struct mc_arena *arena, const struct mc_paths *paths, struct mc
     return MC_OK;
 }
 
-void mc_lock_set_progress(struct mc_lock *lock, double done, double seconds_left)
+void mc_lock_set_progress(struct mc_lock *lock, struct mc_progress progress)
 {
     pthread_mutex_lock(&lock->mutex);
-    lock->beat.done = done;
-    lock->beat.seconds_left = seconds_left;
+    lock->beat.progress = progress;
     pthread_mutex_unlock(&lock->mutex);
 }
 

@@ -128,12 +128,13 @@ static struct mc_paths unused_paths(struct mc_arena *arena, const char *output)
     }
 }
 
-static int rename_outdated(const struct mc_paths *paths, const struct mc_existing *existing,
+static int rename_outdated(struct mc_arena *arena, const struct mc_paths *paths,
+                           const struct mc_existing *existing, const char **output,
                            struct mc_error *err)
 {
-    MC_SCOPED_ARENA(arena);
     MC_TRY(mc_check_replaceable(paths->output, err));
-    struct mc_paths to = unused_paths(&arena, paths->output);
+    struct mc_paths to = unused_paths(arena, paths->output);
+    *output = existing->finished.outdated ? to.output : paths->output;
     if (existing->best.outdated && mc_file_bytes(paths->tables))
         MC_TRY(mc_move_into_place(paths->tables, to.tables, err));
     const struct mc_existing_file *files[] = {&existing->best, &existing->partial,
@@ -149,11 +150,11 @@ static int rename_outdated(const struct mc_paths *paths, const struct mc_existin
     return MC_OK;
 }
 
-int mc_resume_set_aside(const struct mc_paths *paths, struct mc_existing *existing,
-                        struct mc_error *err)
+int mc_resume_set_aside(struct mc_arena *arena, const struct mc_paths *paths,
+                        struct mc_existing *existing, const char **output, struct mc_error *err)
 {
     if (existing->finished.outdated || existing->partial.outdated || existing->best.outdated)
-        MC_TRY(MC_ON_FIRST_RANK(rename_outdated(paths, existing, err), err));
+        MC_TRY(MC_ON_FIRST_RANK(rename_outdated(arena, paths, existing, output, err), err));
     struct mc_existing_file *files[] = {&existing->finished, &existing->partial, &existing->best};
     for (size_t i = 0; i < MC_COUNT(files); i++)
         if (files[i]->outdated)

@@ -27,9 +27,9 @@ int mc_resume_check_density(const struct mc_plan *plan, struct mc_existing *exis
                             struct mc_error *err);
 
 /* Collective. Renames the outdated files, which nobody asked to lose: a job with `force` may just
- * have been requeued on another node. */
-int mc_resume_set_aside(const struct mc_paths *paths, struct mc_existing *existing,
-                        struct mc_error *err);
+ * have been requeued on another node. On rank 0, `output` follows the finished file. */
+int mc_resume_set_aside(struct mc_arena *arena, const struct mc_paths *paths,
+                        struct mc_existing *existing, const char **output, struct mc_error *err);
 
 /* 0 if there is no such file. */
 size_t mc_file_bytes(const char *path);

@@ -1,6 +1,5 @@
 #include "run/run.h"
 
-#include "base/replace.h"
 #include "base/size.h"
 #include "base/stop.h"
 #include "parallel/ranks.h"
@@ -149,7 +148,9 @@ static int run_locked(struct mc_arena *arena, struct mc_session *session, struct
         remove_leftovers(&session->paths);
     MC_TRY(mc_resume_find(arena, session->plan, &session->paths, &session->existing, err));
     MC_TRY(mc_resume_check_density(session->plan, &session->existing, err));
-    MC_TRY(mc_resume_set_aside(&session->paths, &session->existing, err));
+    session->private_as = session->paths.output;
+    MC_TRY(
+        mc_resume_set_aside(arena, &session->paths, &session->existing, &session->private_as, err));
     MC_TRY(is_finished(session, &finished, err));
     if (finished)
         MC_TRY(take_finished(arena, session, result, err));
@@ -188,7 +189,6 @@ int mc_run_plan(struct mc_arena *arena, const struct mc_plan *plan,
     const struct mc_settings *settings = plan->settings;
     struct mc_session session = {
         .plan = plan, .events = events, .paths = mc_paths_of(arena, settings->output)};
-    MC_AS_PRIVATE_AS(session.paths.output);
     MC_SCOPED_ARENA(locked);
     bool unwritable = false;
     int status = MC_ON_FIRST_RANK(

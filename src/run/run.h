@@ -1,6 +1,7 @@
 /* A whole run: takes up what is on the disk, samples, reduces, and puts the file in place. */
 #pragma once
 
+#include "base/progress.h"
 #include "reduce/reduce.h"
 #include "run/plan.h"
 
@@ -8,8 +9,7 @@
 struct mc_run_events {
     /* Nothing stands in the way, and there is work to do. */
     void (*begin)(void *context, const struct mc_plan *plan);
-    /* `done` is from 0 to 1; `seconds_left` is NaN until it is known. */
-    void (*progress)(void *context, double done, double seconds_left);
+    void (*progress)(void *context, struct mc_progress progress);
     void *context;
 };
 

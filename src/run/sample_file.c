@@ -33,6 +33,7 @@ static int build(struct mc_arena *arena, const struct mc_plan *plan,
                  const struct mc_open_run *source, struct mc_error *err)
 {
     const char *building = mc_building_path(arena, sampling->path);
+    MC_TRY(MC_ON_FIRST_RANK(mc_create_draft(building, sampling->private_as, err), err));
     MC_TRY(
         MC_ON_FIRST_RANK(mc_run_file_create(building, &sampling->header, plan->exact, err), err));
     int status =

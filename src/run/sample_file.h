@@ -6,12 +6,13 @@
 
 struct mc_sampling {
     const char *path;
+    const char *private_as; /* a new file is open to nobody who cannot open this one */
     struct mc_run_header header;
     /* Optional. A file of the same run with all these step sizes and no more draws, to go on from.
      * It may be `path`; any other is left as it is. */
     const char *source;
     bool rebuild; /* the source's labels or tables are damaged, so it is not filled in place */
-    void (*progress)(void *context, double done);
+    void (*progress)(void *context, struct mc_progress progress);
     /* Called on every rank before chains are started or moved, if any rank has some to. */
     void (*on_sampling)(void *context);
     void *context;

@@ -29,18 +29,19 @@ static void on_sampling(void *context)
     mc_session_limit_time(context);
 }
 
-static void report_progress(void *context, double share)
+static void report_progress(void *context, struct mc_progress progress)
 {
     struct mc_session *session = context;
-    double done = session->base + session->span * share, now = mc_now();
+    double done = session->base + session->span * progress.done, now = mc_now();
     if (session->first_time == 0) {
         session->first_time = now;
         session->first_done = done;
     }
     double gained = done - session->first_done;
-    double seconds_left = gained > 0 ? (now - session->first_time) * (1 - done) / gained : NAN;
-    mc_lock_set_progress(session->lock, done, seconds_left);
-    session->events->progress(session->events->context, done, seconds_left);
+    progress.done = done;
+    progress.seconds_left = gained > 0 ? (now - session->first_time) * (1 - done) / gained : NAN;
+    mc_lock_set_progress(session->lock, progress);
+    session->events->progress(session->events->context, progress);
 }
 
 int mc_session_sample(struct mc_session *session, const char *path,
@@ -50,6 +51,7 @@ int mc_session_sample(struct mc_session *session, const char *path,
     MC_SCOPED_ARENA(arena);
     struct mc_sampling sampling = {
         .path = path,
+        .private_as = session->private_as,
         .header = mc_header_with_draws(&arena, session->plan->header, shape->draws),
         .source = source ? source->path : NULL,
         .rebuild = source && source->damaged,

@@ -11,9 +11,10 @@ struct mc_session {
     const struct mc_run_events *events;
     struct mc_paths paths;
     struct mc_existing existing;
-    struct mc_lock *lock; /* on rank 0 */
-    bool timed;           /* max_time is in force */
-    bool wrote;           /* a file has been filled */
+    const char *private_as; /* the output, or what it has been renamed */
+    struct mc_lock *lock;   /* on rank 0 */
+    bool timed;             /* max_time is in force */
+    bool wrote;             /* a file has been filled */
     const char *first_nan;
 
     /* The file being filled takes the run from `base` to `base + span` of the way. */

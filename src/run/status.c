@@ -26,6 +26,7 @@ static int read_progress(struct mc_arena *arena, const struct mc_open_run *run,
     size_t limit = mc_divide_up(PIECE_WORDS, words);
     uint64_t *records = MC_NEW(arena, uint64_t, 2 * limit * words),
              *done = MC_NEW(arena, uint64_t, limit);
+    size_t moved = 0;
     status->least_done = shape->draws;
     for (size_t first = 0; first < chains; first += limit) {
         size_t count = mc_smaller(limit, chains - first);
@@ -41,10 +42,18 @@ static int read_progress(struct mc_arena *arena, const struct mc_open_run *run,
             const struct mc_record *newer = a->transitions > b->transitions ? a : b;
             status->done += fmin((double)newer->transitions / total, 1) / (double)chains;
             status->cpu_seconds += newer->seconds;
+            /* Each chain at its own pace, since the slow ones have the most to do. */
+            if (newer->transitions > 0)
+                status->cpu_seconds_left +=
+                    newer->seconds * fmax(total / (double)newer->transitions - 1, 0);
+            moved += newer->transitions > 0;
             status->least_done = mc_smaller(status->least_done, done[i]);
             status->most_done = mc_larger(status->most_done, done[i]);
         }
     }
+    /* Those that have not begun are taken to be like the rest. */
+    status->cpu_seconds_left += (status->cpu_seconds + status->cpu_seconds_left) *
+                                (double)(chains - moved) / (double)mc_larger(moved, 1);
     status->steps = shape->steps;
     status->chains = shape->chains;
     status->draws = shape->draws;

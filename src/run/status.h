@@ -13,7 +13,7 @@ struct mc_run_status {
     size_t steps, chains;
     uint64_t draws, least_done, most_done; /* at the last checkpoint */
     double done;                           /* 0 to 1, warm-up included */
-    double cpu_seconds;
+    double cpu_seconds, cpu_seconds_left;
     bool in_waves;        /* then the counts are of one wave, or of the step size that was kept */
     size_t steps_reduced; /* by the waves that are done */
 };

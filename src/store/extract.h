@@ -3,7 +3,7 @@
 
 #include "store/draws.h"
 
-/* Writes these steps of the run to `path`, where nothing may be yet, and syncs. A single step size
+/* Writes these steps of the run to `path`, and syncs. A single step size
  * gets no axis. A failure may leave part of a file. */
 int mc_extract_hdf5(const char *path, const struct mc_run *run, struct mc_range steps,
                     struct mc_error *err);

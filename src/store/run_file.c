@@ -25,7 +25,6 @@ int mc_run_file_create(const char *path, const struct mc_run_header *header,
     MC_SCOPED_ARENA(arena);
     struct mc_run_offsets offsets;
     struct mc_new_file contents = {.header = header, .exact = exact, .missing = 0};
-    unlink(path);
     if (mc_create_file(&arena, path, &contents, &offsets, err) == MC_OK)
         return MC_OK;
     bool was_made = unlink(path) == 0;
