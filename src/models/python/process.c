@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 /* As worker.py has them. */
-enum { SOCKET_FD = 3, LIFELINE_FD, CURRENT_ROW_FD, FIRST_FREE_FD };
+enum { REQUESTS_FD = 3, REPLIES_FD, LIFELINE_FD, CURRENT_ROW_FD, FIRST_FREE_FD };
 enum { FIRST_CAPACITY = 1 << 16 };
 
 struct header {
@@ -50,21 +50,28 @@ static int file_of(const void *bytes, size_t size)
     return fd;
 }
 
+/* Returns the worker's end. Sockets can time out and spare us SIGPIPE, which pipes cannot. */
+static int connect_worker(int *ours)
+{
+    int ends[2] = {-1, -1};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
+        setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+        setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    }
+    *ours = ends[0];
+    return raised(ends[1]);
+}
+
 int mc_python_start(struct mc_python_process *process, const char *model, bool first,
                     struct mc_error *err)
 {
-    int sockets[2] = {-1, -1}, lifeline[2] = {-1, -1};
-    bool made = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 &&
-                pipe2(lifeline, O_CLOEXEC) == 0;
-    *process = (struct mc_python_process){
-        .socket = sockets[0], .lifeline = lifeline[1], .current_row = file_of(&(int64_t){-1}, 8)};
-    MC_SCOPED_FD(its_socket) = raised(sockets[1]);
-    MC_SCOPED_FD(its_lifeline) = raised(lifeline[0]);
+    *process = (struct mc_python_process){.current_row = file_of(&(int64_t){-1}, sizeof(int64_t))};
+    MC_SCOPED_FD(requests) = connect_worker(&process->requests);
+    MC_SCOPED_FD(replies) = connect_worker(&process->replies);
+    MC_SCOPED_FD(lifeline) = connect_worker(&process->lifeline);
     MC_SCOPED_FD(source) = file_of(mc_python_worker_source, strlen(mc_python_worker_source));
-    if (!made || process->current_row < 0 || its_socket < 0 || its_lifeline < 0 || source < 0)
+    if (process->current_row < 0 || requests < 0 || replies < 0 || lifeline < 0 || source < 0)
         return mc_fail(err, MC_FAILED, "cannot connect to Python: %s", strerror(errno));
-    setsockopt(process->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    setsockopt(process->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     process->buffer = mc_buffer(&process->arena, process->capacity = FIRST_CAPACITY, 1);
 
     const char *chosen = getenv("MCSWEEP_PYTHON"), *python = chosen && *chosen ? chosen : "python3";
@@ -72,8 +79,9 @@ int mc_python_start(struct mc_python_process *process, const char *model, bool f
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, source, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, its_socket, SOCKET_FD);
-    posix_spawn_file_actions_adddup2(&actions, its_lifeline, LIFELINE_FD);
+    posix_spawn_file_actions_adddup2(&actions, requests, REQUESTS_FD);
+    posix_spawn_file_actions_adddup2(&actions, replies, REPLIES_FD);
+    posix_spawn_file_actions_adddup2(&actions, lifeline, LIFELINE_FD);
     posix_spawn_file_actions_adddup2(&actions, process->current_row, CURRENT_ROW_FD);
     pid_t id;
     int problem = mc_spawn((const char *[]){python, "-", model, first ? "first" : "further", NULL},
@@ -142,7 +150,7 @@ static int receive_until(struct mc_python_process *process, size_t end, size_t *
         process->buffer = memcpy(larger, process->buffer, *done);
     }
     while (*done < end) {
-        ssize_t got = recv(process->socket, process->buffer + *done, process->capacity - *done, 0);
+        ssize_t got = recv(process->replies, process->buffer + *done, process->capacity - *done, 0);
         if (got > 0)
             *done += (size_t)got;
         else
@@ -159,7 +167,7 @@ int mc_python_receive(struct mc_python_process *process, struct mc_error *err)
     memcpy(&header, process->buffer, sizeof header);
     if (header.kind > MC_PYTHON_DESCRIBE) {
         reap(process, 0);
-        return mc_fail(err, MC_FAILED, "it wrote to descriptor %d, which is mcsweep's", SOCKET_FD);
+        return mc_fail(err, MC_FAILED, "it wrote to descriptor %d, which is mcsweep's", REPLIES_FD);
     }
     MC_TRY(receive_until(process, mc_plus(sizeof header, header.size), &done, err));
     process->message = (struct mc_python_bytes){process->buffer + sizeof header, header.size};
@@ -180,7 +188,7 @@ int mc_python_exchange(struct mc_python_process *process, enum mc_python_kind ki
                             {(void *)second.start, second.size}};
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = MC_COUNT(parts)};
     for (size_t left = sizeof header + header.size; left > 0;) {
-        ssize_t sent = sendmsg(process->socket, &message, MSG_NOSIGNAL);
+        ssize_t sent = sendmsg(process->requests, &message, MSG_NOSIGNAL);
         if (sent <= 0)
             MC_TRY(keep_waiting(process, sent, err));
         for (struct iovec *part = parts; sent > 0; part++) {
@@ -201,7 +209,7 @@ size_t mc_python_current_row(const struct mc_python_process *process)
 
 void mc_python_dismiss(const struct mc_python_process *process)
 {
-    shutdown(process->socket, SHUT_RDWR);
+    shutdown(process->requests, SHUT_RDWR);
 }
 
 void mc_python_end(struct mc_python_process *process)
@@ -209,7 +217,8 @@ void mc_python_end(struct mc_python_process *process)
     mc_python_dismiss(process);
     if (process->id)
         reap(process, exit_seconds);
-    mc_close_fd(&process->socket);
+    mc_close_fd(&process->requests);
+    mc_close_fd(&process->replies);
     mc_close_fd(&process->lifeline);
     mc_close_fd(&process->current_row);
     mc_arena_free(&process->arena);

@@ -30,7 +30,8 @@ struct mc_python_bytes {
 
 struct mc_python_process {
     pid_t id; /* 0 once it has ended */
-    int socket;
+    /* On a single socket, each read would wake the waiting sender for nothing. */
+    int requests, replies;
     int lifeline;    /* closing it kills the worker and its children */
     int current_row; /* a file of one word, which outlasts a crash */
     bool asked;      /* the last message was a question */

@@ -31,7 +31,7 @@ from typing import TYPE_CHECKING, Any, Callable, Iterator
 if TYPE_CHECKING:
     import numpy as np
 
-SOCKET, LIFELINE, CURRENT_ROW = 3, 4, 5
+REQUESTS, REPLIES, LIFELINE, CURRENT_ROW = DESCRIPTORS = range(3, 7)
 RESULT, FAILURE, DENSITY, GRADIENT, GENERATE, DESCRIBE, TRACEBACK = range(7)
 HEADER = struct.Struct("qq")
 OPTIONS = ("size", "lower", "upper", "start", "ordered", "simplex", "cholesky_correlation")
@@ -47,22 +47,22 @@ class Channel:
 
     def send(self, kind: int, payload: bytes = b"") -> None:
         message = HEADER.pack(kind, len(payload)) + payload
-        done = os.write(SOCKET, message)
+        done = os.write(REPLIES, message)
         while done < len(message):
-            done += os.write(SOCKET, memoryview(message)[done:])
+            done += os.write(REPLIES, memoryview(message)[done:])
 
     def receive(self) -> tuple[int, bytearray]:
         """The two sides take turns, so a read never reaches into the next message."""
         done = 0
         while done < HEADER.size:
-            done += os.readv(SOCKET, [self.view[done:]]) or sys.exit()
+            done += os.readv(REQUESTS, [self.view[done:]]) or sys.exit()
         kind, size = HEADER.unpack_from(self.view)
         payload = bytearray(self.view[HEADER.size:done])
         done = len(payload)
         if done < size:
             payload += bytes(size - done)
         while done < size:
-            done += os.readv(SOCKET, [memoryview(payload)[done:]]) or sys.exit()
+            done += os.readv(REQUESTS, [memoryview(payload)[done:]]) or sys.exit()
         return kind, payload
 
     def ask(self, question: object) -> bytearray:
@@ -536,7 +536,7 @@ class Server:
 
 
 def end_with_mcsweep() -> None:
-    """When mcsweep's end of the pipe closes, however that comes about, Linux kills this process
+    """When mcsweep's end of the lifeline closes, however that comes about, Linux kills this process
     and its children. A thread that watched would need the GIL; PR_SET_PDEATHSIG spares children,
     and fires when the thread that started this process ends."""
     os.setpgid(0, 0)
@@ -549,7 +549,7 @@ def end_with_mcsweep() -> None:
 
 def main() -> None:
     end_with_mcsweep()
-    for descriptor in (SOCKET, LIFELINE, CURRENT_ROW):
+    for descriptor in DESCRIPTORS:
         os.set_inheritable(descriptor, False)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
