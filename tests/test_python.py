@@ -256,3 +256,55 @@ def test_a_stop_does_not_wait_for_a_slow_call(whom):
                 os.kill(member, signal.SIGTERM)
         assert process.wait() == 75 and time.monotonic() - begun < 5
         wait_until(lambda: not session_members(process.pid), 5)
+
+
+@slow
+def test_processes_that_hold_different_data_are_refused_but_noise_is_not():
+    """The pause keeps both threads at work."""
+    text = "def log_prob(theta):\n    time.sleep(0.002)\n    return %s - theta @ theta"
+    write("c = np.random.rand()\n" + text % "c")
+    assert "seed any random" in mcsweep(*RUN, "--threads", 2, status=None).stderr
+    assert not Path("fit.h5").exists()
+    write(text % "np.random.rand()")
+    mcsweep(*RUN[:3], "--sampler=rwm", "--step-size=1", "--warmup=0", "--draws=50", "--threads=2")
+
+
+TIMED = """
+def log_prob(theta):
+    open("calls", "a").write(".")
+    time.sleep(float(os.environ.get("PAUSE", 0)))
+    return -theta @ theta / 2
+"""
+
+
+@slow
+def test_check_is_brief_with_a_slow_model_and_its_advice_runs():
+    write(TIMED, '{"x": {"size": 3}}')
+    report = mcsweep("check", "--model", "fit.py", "--threads=2", env={"PAUSE": "0.2"}).stdout
+    assert len(Path("calls").read_text()) <= 6
+    Path("calls").unlink()
+    mcsweep("run", "--model", "fit.py")
+    promised = float(report.split("work:")[1].split()[0])
+    assert len(Path("calls").read_text()) == pytest.approx(promised, rel=0.1)
+    advice = [line.split(": ")[-1] for line in report.splitlines() if line.startswith("shorter")]
+    assert len(advice) == 2
+    for flags in advice:
+        mcsweep("run", "--model", "fit.py", "--force", *flags.split())
+
+
+@slow
+def test_a_slow_model_is_checkpointed_during_a_long_call():
+    write(TIMED + """
+quick, calls = log_prob, 0
+def log_prob(theta):
+    global calls
+    calls += 1
+    time.sleep(600 * (calls == 23 and "PAUSE" in os.environ))
+    return quick(theta)
+""")
+    flags = [*RUN[:5], "--step-size=1", "--warmup=0", "--draws=9", "--threads=1"]
+    with started(*flags, "--checkpoint-every=3s", env={"PAUSE": "0.11"}):
+        wait_until(lambda: draws_done("fit.h5.partial") == 4, 20)
+    mcsweep(*flags)
+    mcsweep(*flags, "-o", "unbroken.h5")
+    assert_same_draws("fit.h5", "unbroken.h5")

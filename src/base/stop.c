@@ -60,8 +60,7 @@ void mc_stop_after(double seconds)
         cancel_limit();
     if (seconds <= 0)
         return;
-    double whole, fraction = modf(mc_now() + fmin(seconds, 1e9), &whole);
-    limit.deadline = (struct timespec){(time_t)whole, (long)(fraction * 1e9)};
+    limit.deadline = mc_timespec_of(mc_now() + fmin(seconds, 1e9));
     pthread_condattr_t clock;
     pthread_condattr_init(&clock);
     pthread_condattr_setclock(&clock, CLOCK_MONOTONIC);

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/size.h"
 #include "base/text.h"
 #include "cli/describe.h"
 #include "models/check/probe.h"
@@ -7,11 +8,33 @@
 #include "run/disk.h"
 #include "run/estimate.h"
 
-static int try_model(const struct mc_plan *plan, struct mc_estimate *estimate, struct mc_error *err)
+/* A full probe makes tens of calls, and many more for a gradient. */
+static const double brief_above_seconds = 0.05;
+
+static int try_model(struct mc_arena *arena, const struct mc_plan *plan,
+                     struct mc_estimate *estimate, struct mc_error *err)
 {
-    MC_TRY(mc_estimate_time(plan, estimate, err));
+    MC_TRY(mc_estimate_time(arena, plan, estimate, err));
     const struct mc_starts *starts = &plan->job.starts;
-    return mc_model_probe(plan->job.model, starts->point_count ? starts->positions : NULL, err);
+    bool brief = estimate->evaluation_seconds > brief_above_seconds;
+    if (brief)
+        mc_note("the model is slow, so it is checked at one point only");
+    return mc_model_probe(plan->job.model, starts->point_count ? starts->positions : NULL, brief,
+                          err);
+}
+
+static void print_time(const struct mc_estimate *estimate)
+{
+    if (estimate->evaluations > 0)
+        printf("work:      %.0f evaluations of %s each, or more if the posterior is hard\n",
+               estimate->evaluations, mc_text_of_seconds(estimate->evaluation_seconds).text);
+    printf("time:      about %s to sample and %s to reduce, if the disk keeps up\n",
+           mc_text_of_seconds(estimate->sampling_seconds).text,
+           mc_text_of_seconds(estimate->reducing_seconds).text);
+    for (size_t i = 0; i < MC_COUNT(estimate->shorter) && estimate->shorter[i].flags; i++)
+        printf("shorter:   about %s, %s: %s\n",
+               mc_text_of_seconds(estimate->shorter[i].seconds).text, estimate->shorter[i].when,
+               estimate->shorter[i].flags);
 }
 
 static void print_costs(const struct mc_plan *plan, const struct mc_estimate *estimate,
@@ -21,9 +44,7 @@ static void print_costs(const struct mc_plan *plan, const struct mc_estimate *es
     mc_describe_plan(stdout, plan);
     printf("model:     %zu dimensions, %zu values in a draw, %s\n", model->dim, model->columns,
            model->gradient ? "gradient agrees with differences" : "no gradient");
-    printf("time:      about %s to sample and %s to reduce, if the disk keeps up\n",
-           mc_text_of_seconds(estimate->sampling_seconds).text,
-           mc_text_of_seconds(estimate->reducing_seconds).text);
+    print_time(estimate);
     printf("memory:    %s on each rank to sample, at most %s to reduce\n",
            mc_text_of_bytes((double)plan->batching.bytes).text,
            mc_text_of_bytes((double)plan->resources.memory).text);
@@ -41,7 +62,7 @@ int mc_command_check(const struct mc_settings *settings, struct mc_error *err)
     struct mc_plan plan;
     MC_TRY(mc_plan_make(&arena, settings, &plan, err));
     struct mc_estimate estimate = {0};
-    MC_TRY(MC_ON_FIRST_RANK(try_model(&plan, &estimate, err), err));
+    MC_TRY(MC_ON_FIRST_RANK(try_model(&arena, &plan, &estimate, err), err));
 
     struct mc_paths paths = mc_paths_of(&arena, settings->output);
     struct mc_existing earlier;

@@ -89,6 +89,14 @@ static void zero_totals(struct mc_worker *worker)
     }
 }
 
+static double evaluations_so_far(const struct mc_worker *worker)
+{
+    double sum = 0;
+    for (size_t chain = 0; chain < worker->chain_count; chain++)
+        sum += worker->batch.evaluations[chain / MC_LANES][chain % MC_LANES];
+    return sum;
+}
+
 int mc_worker_advance(struct mc_worker *worker, struct mc_time_slice *slice, struct mc_error *err)
 {
     const struct mc_job *job = worker->job;
@@ -100,6 +108,7 @@ int mc_worker_advance(struct mc_worker *worker, struct mc_time_slice *slice, str
                           .thin = warmup && !job->save_warmup ? UINT64_MAX : job->thin};
     if (batch->transition == job->options.warmup)
         zero_totals(worker);
+    double earlier_evaluations = evaluations_so_far(worker);
 
     uint64_t first = (batch->transition - phase.begin) / phase.thin;
     uint64_t left = (phase.end - phase.begin) / phase.thin - first;
@@ -124,5 +133,6 @@ int mc_worker_advance(struct mc_worker *worker, struct mc_time_slice *slice, str
         double fitting = (double)made * chunk_seconds / (now - before + 1e-9);
         *slice->pace = mc_smaller((uint64_t)fitting, mc_larger(pace, made * PACE_GROWTH));
     } while (batch->transition < phase.end && now < deadline && !mc_stop_requested());
+    slice->evaluations = evaluations_so_far(worker) - earlier_evaluations;
     return MC_OK;
 }

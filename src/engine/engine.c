@@ -27,6 +27,8 @@ struct engine {
     const struct mc_engine_options *options;
     const struct mc_worker_functions *functions;
     uint64_t target; /* of the present pass; 0 for starting */
+    bool trying;     /* the pass moves each chain just once, to learn what an evaluation costs */
+    struct mc_batching batching;
     struct mc_chain_states snapshot;
     atomic_bool write_failed;
 
@@ -34,6 +36,9 @@ struct engine {
     struct mc_queue queue;
     struct mc_maxima *maxima;
     double made, next_poll, next_checkpoint;
+    double timed_seconds, timed_evaluations;
+    bool pass_is_over;
+    pthread_cond_t pass_ended;
     int status;
     struct mc_error *err;
 };
@@ -95,19 +100,30 @@ static void take_checkpoint(struct engine *engine)
         engine->write_failed = true;
 }
 
+/* Called with the lock. */
+static void do_what_is_due(struct engine *engine)
+{
+    double now = mc_now();
+    if (now >= engine->next_poll)
+        poll_ranks(engine, true);
+    if (now >= engine->next_checkpoint && !mc_stop_requested())
+        take_checkpoint(engine);
+}
+
 static int run_slice(struct engine *engine, struct mc_worker *worker, struct mc_queued_batch *batch,
-                     uint64_t *sums, struct mc_error *err)
+                     uint64_t *sums, double *evaluations, struct mc_error *err)
 {
     engine->functions->load(worker, batch->chains, batch->count);
     if (engine->target == 0)
         return engine->functions->start(worker, err);
     bool drifting = engine->sweep->job->sampler->advance;
     struct mc_time_slice request = {
-        .target = engine->target,
+        .target = engine->trying ? batch->transitions + 1 : engine->target,
         .seconds = fmin(drifting ? drifting_slice_seconds : lockstep_slice_seconds,
                         engine->options->checkpoint_every),
         .pace = &batch->pace};
     MC_TRY(engine->functions->advance(worker, &request, err));
+    *evaluations = request.evaluations;
     int status =
         mc_sweep_write(engine->sweep, batch->chains, batch->count, &request.draws, sums, err);
     if (status != MC_OK)
@@ -119,15 +135,15 @@ static int run_slice(struct engine *engine, struct mc_worker *worker, struct mc_
 static void work(struct engine *engine, struct mc_worker *worker)
 {
     MC_SCOPED_ARENA(arena);
-    uint64_t *sums =
-        MC_NEW(&arena, uint64_t,
-               engine->options->batching.chains * mc_draw_array_count(engine->sweep->shape));
+    uint64_t *sums = MC_NEW(&arena, uint64_t,
+                            engine->batching.chains * mc_draw_array_count(engine->sweep->shape));
     struct mc_error err;
     pthread_mutex_lock(&engine->lock);
-    while (engine->queue.count > 0 && !mc_stop_requested()) {
+    for (bool warm = false; engine->queue.count > 0 && !mc_stop_requested(); warm = true) {
         struct mc_queued_batch batch = mc_queue_take(&engine->queue);
         pthread_mutex_unlock(&engine->lock);
-        int status = run_slice(engine, worker, &batch, sums, &err);
+        double begun = mc_now(), evaluations = 0;
+        int status = run_slice(engine, worker, &batch, sums, &evaluations, &err);
         pthread_mutex_lock(&engine->lock);
         note_outcome(engine, status, &err);
         if (status != MC_OK)
@@ -137,14 +153,14 @@ static void work(struct engine *engine, struct mc_worker *worker)
         uint64_t reached = batch.chains[0]->record->transitions;
         engine->made += (double)(reached - batch.transitions) * (double)batch.count;
         batch.transitions = reached;
-        if (reached < engine->target)
+        if (reached < engine->target && !engine->trying)
             mc_queue_put(&engine->queue, batch);
-
-        double now = mc_now();
-        if (now >= engine->next_poll)
-            poll_ranks(engine, true);
-        if (now >= engine->next_checkpoint && !mc_stop_requested())
-            take_checkpoint(engine);
+        /* A thread's first call may have had to start an interpreter. */
+        if (warm && engine->trying) {
+            engine->timed_seconds += mc_now() - begun;
+            engine->timed_evaluations += evaluations;
+        }
+        do_what_is_due(engine);
     }
     pthread_mutex_unlock(&engine->lock);
 }
@@ -155,7 +171,7 @@ static int make_worker_and_work(void *context, struct mc_error *unused)
     (void)unused;
     MC_SCOPED_ARENA(own);
     struct engine *engine = context;
-    const struct mc_batching *batching = &engine->options->batching;
+    const struct mc_batching *batching = &engine->batching;
     work(engine, engine->functions->create(&own, engine->sweep->job, batching->chains,
                                            engine->target ? batching->draws : 1));
     return MC_OK;
@@ -178,15 +194,47 @@ static int join_pass(void *engine, size_t thread, struct mc_error *unused)
     return MC_OK;
 }
 
+/* One transition of a pointwise model can take many minutes, as when it climbs to a mode. */
+static int keep_time(void *context, struct mc_error *unused)
+{
+    (void)unused;
+    struct engine *engine = context;
+    pthread_mutex_lock(&engine->lock);
+    while (!engine->pass_is_over) {
+        struct timespec next = mc_timespec_of(mc_now() + poll_seconds);
+        if (pthread_cond_clockwait(&engine->pass_ended, &engine->lock, CLOCK_MONOTONIC, &next))
+            do_what_is_due(engine);
+    }
+    pthread_mutex_unlock(&engine->lock);
+    return MC_OK;
+}
+
+static void *timekeeper(void *engine)
+{
+    attempt(engine, keep_time);
+    return NULL;
+}
+
 static void run_pass(struct engine *engine, uint64_t target)
 {
     MC_SCOPED_ARENA(arena);
-    const struct mc_batching *batching = &engine->options->batching;
+    const struct mc_batching *batching = &engine->batching;
     engine->target = target;
     engine->queue = mc_queue_create(&arena, engine->sweep, batching, target);
     if (engine->queue.count == 0)
         return;
+    pthread_t helper;
+    engine->pass_is_over = false;
+    bool helped = engine->sweep->job->model->pointwise &&
+                  pthread_create(&helper, NULL, timekeeper, engine) == 0;
     mc_run_team(batching->threads, join_pass, engine, NULL);
+    if (helped) {
+        pthread_mutex_lock(&engine->lock);
+        engine->pass_is_over = true;
+        pthread_cond_signal(&engine->pass_ended);
+        pthread_mutex_unlock(&engine->lock);
+        pthread_join(helper, NULL);
+    }
     if (engine->queue.count > 0)
         note_outcome(engine, MC_STOPPED, NULL);
 }
@@ -197,8 +245,10 @@ static struct engine prepare(struct mc_arena *arena, struct mc_sweep *sweep,
     return (struct engine){.sweep = sweep,
                            .options = options,
                            .functions = mc_worker_for(sweep->job),
+                           .batching = options->batching,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .maxima = mc_maxima_create(arena, NEWS_COUNT),
+                           .pass_ended = PTHREAD_COND_INITIALIZER,
                            .next_checkpoint = INFINITY,
                            .err = err};
 }
@@ -228,6 +278,21 @@ int mc_engine_start(struct mc_sweep *sweep, const struct mc_engine_options *opti
     return run_on_all_ranks(&engine, start_chains);
 }
 
+/* A batch saves a costly model nothing. Alone, a chain is checkpointed sooner, loses less at a
+ * stop, and is shared out more evenly. */
+static void fit_batches_to_cost(struct engine *engine)
+{
+    const struct mc_model *model = engine->sweep->job->model;
+    if (!model->pointwise || model->vectorized || engine->batching.chains == 1)
+        return;
+    engine->batching.chains = 1;
+    engine->trying = true;
+    run_pass(engine, mc_sweep_target(engine->sweep));
+    engine->trying = false;
+    if (engine->timed_seconds <= MC_COSTLY_SECONDS * engine->timed_evaluations)
+        engine->batching = engine->options->batching;
+}
+
 static int sample_chains(void *context, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
@@ -235,14 +300,15 @@ static int sample_chains(void *context, struct mc_error *err)
     struct mc_sweep *sweep = engine->sweep;
     engine->snapshot = mc_states_create(&arena, sweep->shape, sweep->chain_count);
     engine->next_checkpoint = mc_now() + engine->options->checkpoint_every;
-    uint64_t furthest = 0;
-    for (size_t i = 0; i < sweep->chain_count; i++) {
-        furthest = mc_larger(furthest, sweep->chains[i].record->transitions);
+    for (size_t i = 0; i < sweep->chain_count; i++)
         engine->made += (double)sweep->chains[i].record->transitions;
-    }
+    fit_batches_to_cost(engine);
+    uint64_t furthest = 0;
+    for (size_t i = 0; i < sweep->chain_count; i++)
+        furthest = mc_larger(furthest, sweep->chains[i].record->transitions);
     /* A batch is of chains that have come equally far. After a restart those behind catch up
      * first, so that the rest of the run has full batches. */
-    if (furthest > 0)
+    if (furthest > 0 && engine->batching.chains > 1)
         run_pass(engine, furthest);
     run_pass(engine, mc_sweep_target(sweep));
 

@@ -17,6 +17,8 @@ struct mc_batching mc_batching_choose(const struct mc_job *job, const struct mc_
     size_t vectors = mc_smaller(room / lanes / lane_bytes, job->sampler->vectors);
     /* Unless most draws are thinned out, longer writes save more than a larger batch would. */
     vectors = mc_smaller(vectors, mc_larger(job->thin, STORING_VECTORS));
+    if (model->batched)
+        vectors = job->sampler->vectors;
 
     struct mc_batching batching = {.unit = model->pointwise ? 1 : lanes};
     size_t units = mc_divide_up(share, batching.unit);

@@ -20,6 +20,7 @@ struct mc_time_slice {
     double seconds;  /* about how long it may take */
     uint64_t *pace;  /* transitions between looks at the clock; keep it between slices */
     struct mc_draw_block draws;
+    double evaluations; /* that it took, over its chains */
 };
 
 /* `start` and `advance` give MC_STOPPED if a stop request made them drop their work. */
@@ -44,4 +45,14 @@ MC_DECLARE_VARIANTS(struct mc_worker_functions, mc_worker_functions);
 static inline const struct mc_worker_functions *mc_worker_for(const struct mc_job *job)
 {
     return MC_PICK_VARIANT(struct mc_worker_functions, mc_worker_functions, job->model->simd);
+}
+
+/* Fills in what follows from the job's model, sampler and options. */
+static inline int mc_job_prepare(struct mc_arena *arena, struct mc_job *job, struct mc_error *err)
+{
+    job->prepared = NULL;
+    if (job->sampler->prepare)
+        MC_TRY(job->sampler->prepare(arena, job->model, &job->options, &job->prepared, err));
+    mc_worker_for(job)->measure(arena, job, &job->format);
+    return MC_OK;
 }

@@ -103,6 +103,9 @@ struct mc_model {
     const struct mc_row_functions *rows;
 };
 
+/* Beside an evaluation that takes this long, all of mcsweep's own work is nothing. */
+#define MC_COSTLY_SECONDS 1e-3
+
 struct mc_model_request {
     const char *name;                   /* a built-in, or a file whose ending tells its language */
     const struct mc_callback *callback; /* or else this, from a program */

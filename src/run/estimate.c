@@ -2,13 +2,18 @@
 
 #include "base/clock.h"
 #include "base/size.h"
+#include "models/check/trial.h"
 #include "parallel/ranks.h"
+#include "run/evaluations.h"
 #include "stats/stats.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { TRIAL_STEPS = 4, TRIAL_CHAINS = 4, TRIAL_DRAWS = 25000 };
-static const double trial_seconds = 0.5;
+enum { FEWEST_CHAINS = 4, FEWEST_DRAWS = 1000, SHORT_WARMUP = 500 };
+static const double trial_seconds = 0.5, long_run_seconds = 600;
 
 /* The seconds that one batch, which begins at the sweep's chain `first`, takes for each chain. */
 static int try_batch(const struct mc_plan *plan, const struct mc_sweep *sweep, size_t first,
@@ -82,8 +87,111 @@ static int time_reducing(const struct mc_plan *plan, double *seconds, struct mc_
     return status;
 }
 
-int mc_estimate_time(const struct mc_plan *plan, struct mc_estimate *estimate, struct mc_error *err)
+/* Of one call of a pointwise model, and of storing one draw. */
+struct costs {
+    double evaluation, draw;
+};
+
+/* They stay zero if the start range has no valid point. Each call is made twice, since the first
+ * may compile. */
+static int time_calls(const struct mc_job *job, struct costs *costs, struct mc_error *err)
 {
-    MC_TRY(time_sampling(plan, &estimate->sampling_seconds, err));
+    MC_SCOPED_ARENA(arena);
+    const struct mc_model *model = job->model;
+    struct mc_trial trial = mc_trial_make(&arena, model);
+    trial.points = 1;
+    bool found = mc_trial_draw(&trial, 0, job->starts.point_count ? job->starts.positions : NULL);
+    struct mc_model_call call = mc_trial_call(&trial);
+    double *lp = mc_trial_rows(&arena, &trial, 1);
+    double *values = mc_trial_rows(&arena, &trial, mc_larger(model->columns, model->dim));
+    bool gradient = model->gradient && job->sampler->uses_gradient;
+    /* The search for the point has called the density already. */
+    for (int round = !gradient; found && round < 2; round++) {
+        double begun = mc_now();
+        if (gradient)
+            model->gradient(model, &call, lp, values);
+        else
+            model->density(model, &call, lp);
+        costs->evaluation = mc_now() - begun;
+    }
+    if (found) {
+        double begun = mc_now();
+        model->outputs(model, &call, MC_NEW(&arena, uint64_t, trial.lanes), values);
+        costs->draw = mc_now() - begun;
+    }
+    return mc_model_thread_status(trial.thread, err);
+}
+
+static size_t cores_of(const struct mc_plan *plan)
+{
+    return mc_rank_count() * (plan->job.model->thread_safe ? plan->resources.threads : 1);
+}
+
+static double chain_evaluations(const struct mc_plan *plan, struct mc_evaluations count,
+                                uint64_t draws)
+{
+    return count.warmup + count.per_transition * (double)(draws * plan->job.thin);
+}
+
+static double run_seconds(const struct mc_plan *plan, struct costs costs,
+                          struct mc_evaluations count, size_t chains, uint64_t draws)
+{
+    double all = (double)(plan->header.shape.steps * chains);
+    return (chain_evaluations(plan, count, draws) * costs.evaluation + (double)draws * costs.draw) *
+           fmax(all / (double)cores_of(plan), 1);
+}
+
+static int find_shorter_runs(struct mc_arena *arena, const struct mc_plan *plan, struct costs costs,
+                             struct mc_evaluations count, struct mc_estimate *estimate,
+                             struct mc_error *err)
+{
+    const struct mc_run_shape *shape = &plan->header.shape;
+    size_t chains =
+        mc_smaller(shape->chains, mc_larger(FEWEST_CHAINS, cores_of(plan) / shape->steps));
+    uint64_t draws = mc_smaller(shape->draws, FEWEST_DRAWS);
+    const char *size = mc_sprintf(arena, "--chains %zu --draws %" PRIu64 "%s", chains, draws,
+                                  plan->settings->shard.count ? "" : " --until-rhat 1.01");
+    struct mc_shorter_run *next = estimate->shorter;
+    if (chains < shape->chains || draws < shape->draws)
+        *next++ = (struct mc_shorter_run){size, "if that is enough to converge",
+                                          run_seconds(plan, costs, count, chains, draws)};
+    /* Most of jump's warm-up is its search for modes. */
+    if (strcmp(plan->job.sampler->name, "jump") != 0 || !plan->job.options.auto_step_size)
+        return MC_OK;
+    struct mc_job job = plan->job;
+    job.sampler = mc_sampler_named("independence", job.model->simd);
+    job.options.warmup = mc_larger(SHORT_WARMUP, mc_divide_up(job.model->dim * job.model->dim, 2));
+    MC_TRY(mc_count_evaluations(job, &count, err));
+    *next = (struct mc_shorter_run){
+        mc_sprintf(arena, "%s --sampler independence --warmup %" PRIu64, size, job.options.warmup),
+        "for one mode that is near normal", run_seconds(plan, costs, count, chains, draws)};
+    return MC_OK;
+}
+
+static int count_sampling(struct mc_arena *arena, const struct mc_plan *plan, struct costs costs,
+                          struct mc_estimate *estimate, struct mc_error *err)
+{
+    const struct mc_run_shape *shape = &plan->header.shape;
+    struct mc_evaluations count;
+    MC_TRY(mc_count_evaluations(plan->job, &count, err));
+    estimate->evaluation_seconds = costs.evaluation;
+    estimate->evaluations =
+        (double)(shape->steps * shape->chains) * chain_evaluations(plan, count, shape->draws);
+    estimate->sampling_seconds = run_seconds(plan, costs, count, shape->chains, shape->draws);
+    if (estimate->sampling_seconds < long_run_seconds)
+        return MC_OK;
+    return find_shorter_runs(arena, plan, costs, count, estimate, err);
+}
+
+int mc_estimate_time(struct mc_arena *arena, const struct mc_plan *plan,
+                     struct mc_estimate *estimate, struct mc_error *err)
+{
+    struct costs costs = {0};
+    if (plan->job.model->pointwise)
+        MC_TRY(time_calls(&plan->job, &costs, err));
+    if (costs.evaluation > MC_COSTLY_SECONDS)
+        MC_TRY(count_sampling(arena, plan, costs, estimate, err));
+    else
+        MC_TRY(time_sampling(plan, &estimate->sampling_seconds, err));
     return time_reducing(plan, &estimate->reducing_seconds, err);
 }

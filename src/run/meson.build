@@ -4,6 +4,7 @@ sources += files(
   'density_check.c',
   'disk.c',
   'estimate.c',
+  'evaluations.c',
   'fingerprint.c',
   'identity.c',
   'init.c',

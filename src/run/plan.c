@@ -24,10 +24,7 @@ static int make_job(struct mc_arena *arena, struct mc_plan *plan, struct mc_erro
     job->save_warmup = settings->save_warmup;
     MC_TRY(mc_starts_resolve(arena, settings, job->model, &job->starts, err));
     MC_TRY(mc_check_scale_names(&job->options, job->model, err));
-    if (job->sampler->prepare)
-        MC_TRY(job->sampler->prepare(arena, job->model, &job->options, &job->prepared, err));
-    mc_worker_for(job)->measure(arena, job, &job->format);
-    return MC_OK;
+    return mc_job_prepare(arena, job, err);
 }
 
 static struct mc_run_shape make_shape(struct mc_arena *arena, const struct mc_plan *plan)

@@ -156,7 +156,7 @@ START_TEST(the_gradient_follows_the_chain_rule)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_error err;
-    ck_assert_msg(mc_model_probe(trial_of(&arena, _i).model, NULL, &err) == MC_OK, "%s",
+    ck_assert_msg(mc_model_probe(trial_of(&arena, _i).model, NULL, false, &err) == MC_OK, "%s",
                   err.message);
 }
 END_TEST

@@ -2,6 +2,7 @@
 #include "models/check/probe.h"
 
 #include "base/clock.h"
+#include "base/size.h"
 #include "models/check/gradient.h"
 #include "models/check/trial.h"
 
@@ -24,6 +25,7 @@ struct probe {
     double *reference, *result;
     const uint64_t *seeds; /* the same in every lane */
     double tolerance;
+    bool brief;
     struct mc_error *err;
 };
 
@@ -114,6 +116,8 @@ static int try_again(struct probe *p)
     evaluate(p, &p->copy, 0, p->result);
     MC_TRY(compare(p, "results vary between calls",
                    "look for static or uninitialised variables, and random numbers"));
+    if (p->trial.model->workspace == 0)
+        return MC_OK;
     evaluate(p, &p->copy, 0.75, p->result);
     return compare(p, "results vary between calls", "set each scratch element before reading it");
 }
@@ -172,7 +176,8 @@ static int compare_densities(const struct probe *p)
         double plain = p->reference[lane], other = p->reference[trial->lanes + lane];
         if (trial->active[lane] && !same(plain, other, rounding))
             return mc_fail(p->err, MC_BAD_INPUT,
-                           "model %s: .density returns %.12g but .gradient returns %.12g at %s; "
+                           "model %s: its density function returns %.12g but its gradient function "
+                           "returns %.12g at %s; "
                            "both must return the same log density",
                            trial->model->name, plain, other,
                            mc_trial_point_text(p->arena, trial, lane));
@@ -229,22 +234,22 @@ static int try_everything(struct probe *p, const double *start)
     struct mc_error *err = p->err;
     struct mc_gradient_faults *faults = mc_gradient_faults_make(&arena, model);
     bool *seen = MC_NEW(&arena, bool, model->columns), any = false;
-    for (size_t round = 0; model->pointwise ? round < 2 : round * p->trial.lanes < POINTS;
-         round++) {
+    size_t rounds = p->brief ? 1 : model->pointwise ? 2 : mc_divide_up(POINTS, p->trial.lanes);
+    for (size_t round = 0; round < rounds; round++) {
         if (!mc_trial_draw(&p->trial, round, start))
             continue;
         MC_TRY(try_points(p));
-        if (!any && model->thread_safe)
+        if (!any && model->thread_safe && !p->brief)
             MC_TRY(try_threads(p));
         any = true;
         mark_values_seen(p, seen);
         if (model->gradient)
-            mc_gradient_compare(faults, &p->trial, COMPONENTS_PROBED);
+            mc_gradient_compare(faults, &p->trial, p->brief ? 1 : COMPONENTS_PROBED);
     }
     if (!any)
         return mc_fail(err, MC_BAD_INPUT,
                        "model %s: it cannot be tried, as its density is not finite in its start "
-                       "range; give its parameters a .start, or give init a point",
+                       "range; give its parameters a start, or give init a point",
                        model->name);
     for (size_t i = 0; !model->backend && i < model->columns; i++)
         if (!seen[i])
@@ -253,13 +258,17 @@ static int try_everything(struct probe *p, const double *start)
                            mc_column_name(&arena, model, i),
                            i < model->columns - model->generated_columns ? ".derive" : ".generate");
     MC_TRY(mc_gradient_verdict(faults, err));
-    return model->gradient ? try_gradient_uphill(p, start) : MC_OK;
+    return model->gradient && !p->brief ? try_gradient_uphill(p, start) : MC_OK;
 }
 
-int mc_model_probe(const struct mc_model *model, const double *start, struct mc_error *err)
+int mc_model_probe(const struct mc_model *model, const double *start, bool brief,
+                   struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
     struct probe p = probe_of(&arena, model, 0, err);
+    p.brief = brief;
+    if (brief && model->pointwise)
+        p.trial.points = 1;
     int status = try_everything(&p, start);
     MC_TRY(mc_model_thread_status(p.trial.thread, err));
     return status;

@@ -10,5 +10,7 @@
 int mc_model_screen(const struct mc_model *model, bool *doubtful_gradient, struct mc_error *err);
 
 /* The same to the last bit, for gradients and derived values too, and on several threads. Then
- * compares the gradient with differences. `start` is a valid position or NULL. */
-int mc_model_probe(const struct mc_model *model, const double *start, struct mc_error *err);
+ * compares the gradient with differences. `start` is a valid position or NULL.
+ * A brief probe, for a slow model, keeps to one point and one thread. */
+int mc_model_probe(const struct mc_model *model, const double *start, bool brief,
+                   struct mc_error *err);

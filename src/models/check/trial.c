@@ -20,6 +20,7 @@ double *mc_trial_rows(struct mc_arena *arena, const struct mc_trial *trial, size
 struct mc_trial mc_trial_make(struct mc_arena *arena, const struct mc_model *model)
 {
     struct mc_trial trial = {.model = model, .lanes = mc_simd_lanes(model->simd)};
+    trial.points = model->pointwise ? POINTWISE_POINTS : trial.lanes;
     trial.active = MC_NEW(arena, int64_t, trial.lanes);
     trial.position = mc_trial_rows(arena, &trial, model->dim);
     trial.thread = mc_model_thread_new(arena, model, 1);
@@ -63,7 +64,7 @@ double *mc_points_in_start_range(struct mc_arena *arena, const struct mc_model *
 bool mc_trial_draw(struct mc_trial *trial, uint64_t seed, const double *start)
 {
     MC_SCOPED_ARENA(arena);
-    size_t wanted = trial->model->pointwise ? POINTWISE_POINTS : trial->lanes, missing = wanted;
+    size_t wanted = trial->points, missing = wanted;
     double *lp = mc_trial_rows(&arena, trial, 1);
     int64_t *found = MC_NEW(&arena, int64_t, trial->lanes);
     for (int tries = 0; missing && !trial->thread->status && tries < (start ? 2 : 1) * TRIES;

@@ -7,6 +7,7 @@
 struct mc_trial {
     const struct mc_model *model;
     size_t lanes;
+    size_t points;   /* that mc_trial_draw looks for */
     int64_t *active; /* the lanes whose density is finite */
     double *position;
     struct mc_model_thread *thread;

@@ -11,24 +11,33 @@
 #include "parallel/ranks.h"
 
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { GENERATE_TRIES = 16 };
+/* With room for models in single precision. */
+static const double rounding = 1e-5;
 
 struct worker {
     struct mc_python_process process;
     atomic_bool taken;
+    bool agrees; /* with the reference */
     struct worker *next;
 };
 
 /* Workers outlast the threads that use them, since an import can take seconds. */
 struct pool {
-    pthread_mutex_t lock; /* of the arena and the list */
+    pthread_mutex_t lock; /* of the arena, the list and the reference */
     struct mc_arena arena;
     struct worker *workers;
     atomic_bool traceback_shown;
+    /* The first finite result of any worker, which the others must repeat. */
+    const double *reference_point;
+    double reference_lp;
+    enum mc_python_kind reference_kind;
+
     struct mc_python_data data;
     json_t *description; /* the first worker's */
     json_t *generated;
@@ -151,19 +160,69 @@ static int call(const struct mc_model *model, struct mc_rows *rows, enum mc_pyth
     return MC_OK;
 }
 
+/* Returns whether there is one from another worker. */
+static bool offer_reference(struct pool *pool, const struct mc_rows *rows, enum mc_python_kind kind,
+                            const double *lp)
+{
+    struct worker *worker = rows->thread->state;
+    pthread_mutex_lock(&pool->lock);
+    bool present = pool->reference_point;
+    for (size_t row = 0; row < rows->count && !pool->reference_point; row++) {
+        if (!isfinite(lp[row]))
+            continue;
+        pool->reference_point =
+            mc_copy(&pool->arena, &rows->points[row * rows->width], rows->width, sizeof(double));
+        pool->reference_lp = lp[row];
+        pool->reference_kind = kind;
+        worker->agrees = true;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return present;
+}
+
+/* A file that makes up its data without a seed has another posterior in each process. Chains pass
+ * between those, so R-hat would not notice. A noisy density differs from itself too, and passes. */
+static int check_agreement(const struct mc_model *model, const struct mc_rows *rows,
+                           struct mc_error *err)
+{
+    const struct pool *pool = pool_of(model);
+    struct mc_rows one = {
+        .count = 1, .width = rows->width, .points = pool->reference_point, .thread = rows->thread};
+    size_t columns = pool->reference_kind == MC_PYTHON_GRADIENT ? 1 + one.width : 1;
+    double lp[2];
+    ((struct worker *)rows->thread->state)->agrees = true;
+    for (size_t i = 0; i < 2; i++) {
+        const double *results;
+        MC_TRY(call(model, &one, pool->reference_kind, &(uint64_t){0}, columns, &results, err));
+        lp[i] = results[0];
+        if (fabs(lp[i] - pool->reference_lp) <= rounding * (1 + fabs(pool->reference_lp)))
+            return MC_OK;
+    }
+    if (lp[0] != lp[1])
+        return MC_OK;
+    return mc_fail(err, MC_FAILED,
+                   "at one point its log density is %g in one process and %g in another; each "
+                   "loads the file anew, so seed any random numbers that it draws as it loads",
+                   pool->reference_lp, lp[0]);
+}
+
 static int evaluate(const struct mc_model *model, struct mc_rows *rows, double *lp,
                     double *gradient, struct mc_error *err)
 {
     size_t width = rows->width, columns = gradient ? 1 + width : 1;
+    enum mc_python_kind kind = gradient ? MC_PYTHON_GRADIENT : MC_PYTHON_DENSITY;
     const double *results;
-    MC_TRY(call(model, rows, gradient ? MC_PYTHON_GRADIENT : MC_PYTHON_DENSITY, rows->exploring,
-                columns, &results, err));
+    MC_TRY(call(model, rows, kind, rows->exploring, columns, &results, err));
     for (size_t row = 0; row < rows->count; row++, results += columns) {
         lp[row] = results[0];
         if (gradient)
             memcpy(&gradient[row * width], results + 1, width * sizeof *gradient);
     }
-    return MC_OK;
+    const struct worker *worker = rows->thread->state;
+    if (worker->agrees || !offer_reference(pool_of(model), rows, kind, lp))
+        return MC_OK;
+    rows->failed = SIZE_MAX;
+    return check_agreement(model, rows, err);
 }
 
 static int generate(const struct mc_model *model, struct mc_rows *rows, const uint64_t *seeds,
