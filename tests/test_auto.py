@@ -26,7 +26,10 @@ static double gradient(const struct data *d, const struct parameters *p, struct 
     }
     return lp;
 }
-static double density(const struct data *d, const struct parameters *p) { return gradient(d, p, 0); }
+static double density(const struct data *d, const struct parameters *p)
+{
+    return gradient(d, p, 0);
+}
 MC_POINTWISE_MODEL(.setup = setup, .NAME = NAME);
 """
 SHORT = ["--warmup", 10, "--draws", 10]

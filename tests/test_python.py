@@ -184,8 +184,9 @@ def test_far_points_may_overflow_but_not_raise(form):
         return mcsweep(*RUN[:5], "--draws=40", "--threads=1", "--force", *flags, **options).stderr
 
     run("return -np.inf", "-o", "guarded.h5")
-    run("math.exp(1000)")
-    assert_same_draws("fit.h5", "guarded.h5")
+    for fault in ("math.exp(1000)", "np.linalg.cholesky([[-1]])"):
+        run(fault, "-o", f"{fault[0]}.h5")
+        assert_same_draws(f"{fault[0]}.h5", "guarded.h5")
     point = run("raise ValueError", status=1).split(" at a = ")[1].split(",")[0]
     assert abs(float(point)) > 12
 

@@ -379,11 +379,15 @@ class Model:
             try:
                 found = self.quantities_at(theta, 0)
                 break
-            except (ArithmeticError, ValueError):
+            except numerical_errors():
                 if self.current_row[0] + 1 == len(points):
                     raise
         self.shapes = {checked_name(name): value.shape for name, value in found.items()}
         return [{"name": name, "shape": shape} for name, shape in self.shapes.items()]
+
+
+def numerical_errors() -> tuple[type[Exception], ...]:
+    return ArithmeticError, ValueError, np.linalg.LinAlgError
 
 
 def describe(value: Any) -> str:
@@ -441,7 +445,7 @@ class Server:
         last = error.__traceback__
         while last and last.tb_next:
             last = last.tb_next
-        if not last or not isinstance(error, (ArithmeticError, ValueError)):
+        if not last or not isinstance(error, numerical_errors()):
             return False
         code = last.tb_frame.f_code
         raised = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
