@@ -1,4 +1,4 @@
-"""Models in Python, at the default settings: beside emcee, beside a plain loop, and on two cores."""
+"""Python models at the default settings: beside emcee and a plain loop, and on two cores."""
 
 import os
 import sys

@@ -283,8 +283,8 @@ class Model:
                 return source[name]
             if name in self.data.faults and source is self.data:
                 raise Mistake(self.data.faults[name])
-        raise Mistake(f"{function} takes the argument {name}, which is neither an item of --data or "
-                      "--set nor a variable at the top level of the file; make it one, or give "
+        raise Mistake(f"{function} takes the argument {name}, which is neither an item of --data "
+                      "or --set nor a variable at the top level of the file; make it one, or give "
                       "the arguments as args = (...)")
 
     def bound(self, name: str, usual: int) -> Any:
@@ -480,7 +480,7 @@ class Server:
     def answer(self, kind: int, payload: bytearray) -> bytes:
         model = self.model
         count = len(payload) // (8 * model.width + 8)
-        points = np.ndarray((count, model.width), float, payload)
+        points: np.ndarray = np.ndarray((count, model.width), float, payload)
         if kind == DENSITY or kind == GRADIENT:
             function = model.densities if kind == DENSITY else model.gradients
             try:
