@@ -1,20 +1,17 @@
 """NUTS beside CmdStan, in least bulk ESS for each CPU second of the whole process.
 
-Compiling is counted on neither side. The Stan programs are built once, which takes minutes, in the
-folder that MCSWEEP_STAN names or else in build/stan.
+Compiling is counted on neither side. The Stan programs are built once, which takes minutes.
 """
 
 import csv
 import json
-import os
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from .harness import (CMDSTAN, CPUS, MCSWEEP, PEERS, ROOT, Row, Unavailable, run, shared, table,
-                      timed)
+from ._stan import stan_program
+from .harness import CPUS, MCSWEEP, PEERS, ROOT, Row, Unavailable, run, shared, table, timed
 
 # Exports a model with its gradient left out.
 WITHOUT_GRADIENT = """
@@ -31,24 +28,6 @@ static struct mc_plugin describe(void)
 __attribute__((visibility("default")))
 const struct mc_export MC_VARIANT(mc_plugin) = {MC_ABI_VERSION, describe};
 """
-
-
-def stan_program(source: Path) -> Path:
-    copy = Path(os.environ.get("MCSWEEP_STAN", ROOT / "build/stan")).resolve() / source.name
-    program = copy.with_suffix("")
-    if program.exists() and copy.read_text() == source.read_text():
-        return program
-    print(f"Building {program}", file=sys.stderr)
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    program.unlink(missing_ok=True)
-    copy.write_text(source.read_text())
-    tools = Path(sys.prefix) / "bin"
-    subprocess.run(["make", "-C", CMDSTAN, f"CXX={next(tools.glob('*-conda-*-g++'))}",
-                    "STANCFLAGS=--O1", "STAN_NO_RANGE_CHECKS=true",
-                    "CXXFLAGS_OPTIM=-O3 -march=native", program],
-                   env=os.environ | {"PATH": f"{tools}:{os.environ['PATH']}"},
-                   stdout=subprocess.DEVNULL, check=True)
-    return program
 
 
 def stan_rate(program: Path, folder: Path, metric: str) -> float:
@@ -76,7 +55,7 @@ def bench_cmdstan() -> Iterator[Row]:
     cases: dict[str, list[float]] = {"32 chains": [], "4 chains": [], "no gradient": []}
     for source in sorted(PEERS.glob("stan/*.stan")):
         folder, model = shared("posteriors", source.stem), ROOT / "configs/posteriors" / source.stem
-        program, model = stan_program(source), model.with_suffix(".c")
+        program, model = stan_program(source, source.stem), model.with_suffix(".c")
         stan, metric = max((stan_rate(program, folder, metric), metric)
                            for metric in ("diag_e", "dense_e"))
         Path("bare.c").write_text(WITHOUT_GRADIENT % model)

@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PEERS = ROOT / "tools/peers"
 MCSWEEP = Path(os.environ.get("MCSWEEP", ROOT / "build/src/mcsweep")).resolve()
-CMDSTAN = Path(sys.prefix) / "bin/cmdstan"
+CMDSTAN = Path(os.environ.get("MCSWEEP_PEERS", sys.prefix)) / "bin/cmdstan"
 CPUS = sorted(os.sched_getaffinity(0))
 
 
