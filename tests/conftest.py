@@ -48,7 +48,7 @@ def cmdstan(stanc, request, monkeypatch):
     root = Path(__file__).resolve().parent.parent
     cache = Path(os.environ.get("MCSWEEP_STAN_CACHE", root / "build/stan-cache")).resolve()
     source = root / "src/models/stan"
-    recipe = b"".join((source / name).read_bytes() for name in ("cmdstan.mk", "cmdstan_prelude.hpp"))
+    recipe = (source / "cmdstan.mk").read_bytes() + (source / "cmdstan_prelude.hpp").read_bytes()
     folder = cache / hashlib.sha1(recipe + bytes(stanc)).hexdigest()
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:

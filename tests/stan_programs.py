@@ -24,4 +24,4 @@ def assert_same_density(ours, theirs, tolerance=1e-10):
 def assert_matches_cmdstan(folder, *flags, tolerance=1e-10):
     """For a folder of ../shared/stan."""
     ours = evaluate(folder / "model.stan", folder / "data.json", folder / "points.csv", *flags)
-    assert_same_density(ours, np.loadtxt(folder / "expected.csv", delimiter=",", ndmin=2), tolerance)
+    assert_same_density(ours, np.loadtxt(folder / "expected.csv", delimiter=","), tolerance)

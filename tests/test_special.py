@@ -39,7 +39,7 @@ def gamma_q(a, x):
 
 def inc_beta(a, b, x):
     def tail(a, b, x):
-        return x**a * (1 - x) ** b / a / mp.beta(a, b) * mp.hyp2f1(a + b, 1, a + 1, x, maxterms=10**6)
+        return x**a * (1 - x) ** b / a / mp.beta(a, b) * mp.hyp2f1(a + b, 1, a + 1, x)
     return mp.log(tail(a, b, x)) if x < a / (a + b) else mp.log1p(-tail(b, a, 1 - x))
 
 

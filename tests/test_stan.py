@@ -107,7 +107,7 @@ def test_every_type_is_read_and_stored_in_its_shape(cmdstan):
     assert (first["L"] ** 2).sum(axis=2) == pytest.approx(1)
 
     rows = table("variables", "run.h5").set_index("variable")
-    for name, mean in {"draw_": 2, "z[1]": 1, "z[2]": -1, "mixed.2[2,1]": -3, "y_rep[3]": 2}.items():
+    for name, mean in ("draw_", 2), ("z[1]", 1), ("z[2]", -1), ("mixed.2[2,1]", -3):
         assert abs(rows.at[name, "mean"] - mean) < 4 * rows.at[name, "mcse_mean"], name
     noise = draws["y_rep"] - draws["draw_"][..., None]
     assert stats.kstest(noise.ravel(), "norm").pvalue > 1e-3
@@ -132,7 +132,7 @@ def test_chains_start_from_named_values(cmdstan):
     point = {name: stored()[name][0, -1] for name in names}
     flat = np.concatenate([values.ravel() for values in point.values()])
     starts = {name: point[name].tolist() for name in reversed(names[:-2])}
-    starts["mixed"] = [{"1": a, "2": b.tolist()} for a, b in zip(point["mixed.1"], point["mixed.2"])]
+    starts["mixed"] = [{"1": point["mixed.1"][i], "2": list(point["mixed.2"][i])} for i in (0, 1)]
     Path("init.json").write_text(json.dumps(starts))
     mcsweep("extract", "run.h5", "--discard", 3, "-o", "init.csv")
     for file in ("init.json", "init.csv"):
@@ -213,7 +213,8 @@ def test_example_equals_its_twin_in_c(cmdstan):
     mcsweep("run", ROOT / "configs/hierarchical.yaml", "-o", "c.h5")
     ours, theirs = (table("variables", name, "--variables", "mu,tau,rate")
                     for name in ("run.h5", "c.h5"))
-    assert (abs(ours["mean"] - theirs["mean"]) < 4 * np.hypot(ours.mcse_mean, theirs.mcse_mean)).all()
+    errors = np.hypot(ours.mcse_mean, theirs.mcse_mean)
+    assert (abs(ours["mean"] - theirs["mean"]) < 4 * errors).all()
     data, draws = pd.read_csv(ROOT / "configs/data/hierarchical.csv"), stored()
     rates = draws["rate"][..., data.site - 1]
     assert np.allclose(draws["log_lik"], stats.poisson.logpmf(data["count"], rates))

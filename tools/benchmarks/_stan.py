@@ -28,6 +28,6 @@ def stan_program(source: Path, name: str, options: tuple[str, ...] = OPTIMISED) 
     program.unlink(missing_ok=True)
     copy.write_text(source.read_text())
     use_cmdstan()
-    subprocess.run(["make", "-C", CMDSTAN, *options, program], stdout=subprocess.DEVNULL, check=True,
-                   env=os.environ | {"PATH": f"{CMDSTAN.parent}:{os.environ['PATH']}"})
+    subprocess.run(["make", "-C", CMDSTAN, *options, program], stdout=subprocess.DEVNULL,
+                   env=os.environ | {"PATH": f"{CMDSTAN.parent}:{os.environ['PATH']}"}, check=True)
     return program

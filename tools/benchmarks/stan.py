@@ -25,21 +25,22 @@ def cmdstan_step(program: Path, folder: Path) -> float:
         seconds = timed(
             program, "sample", "num_warmup=0", f"num_samples={transitions}", f"thin={transitions}",
             "adapt", "engaged=0", "algorithm=hmc", "engine=static",
-            f"int_time={(STEPS + 0.5) * STEP_SIZE}", f"stepsize={STEP_SIZE}", "init=0.1", "data",
+            f"int_time={(STEPS + 0.5) * STEP_SIZE}", f"stepsize={STEP_SIZE}", "init=0", "data",
             f"file={folder / 'data.json'}", "random", "seed=1", "output", "file=chain.csv",
-            "refresh=0").cpu
+            "refresh=0", "sig_figs=17").cpu
         return seconds, transitions * (STEPS + 1)
     return seconds_per_step(measure)
 
 
 def our_step(folder: Path, chains: int, *flags: object) -> float:
+    """At the point of CmdStan's last run, since a solver's work depends on it."""
     import h5py
 
     def measure(transitions: int) -> tuple[float, float]:
         seconds = run("--model", folder / "model.stan", "--data", folder / "data.json", "--sampler",
-                      "hmc", "--leapfrog-steps", STEPS, "--step-size", STEP_SIZE, "--metric", "unit",
-                      "--chains", chains, "--warmup", 0, "--draws", 1, "--thin", transitions,
-                      *flags).cpu
+                      "hmc", "--leapfrog-steps", STEPS, "--step-size", STEP_SIZE, "--warmup", 0,
+                      "--metric", "unit", "--chains", chains, "--draws", 1, "--thin", transitions,
+                      "--init", "chain.csv", *flags).cpu
         with h5py.File("run.h5") as file:
             return seconds, file["chain_stats/evaluations"][...].sum()
     return seconds_per_step(measure)

@@ -10,7 +10,7 @@ INC_FIRST ?= -I $(STAN)src
 include $(MATH)make/compiler_flags
 include $(MATH)make/libraries
 
-# Without the last two, finding the thread's tape and the calls between templates double the time.
+# All but the first keep a library as fast as a program, in its calls and in finding the tape.
 SHARED = -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ftls-model=initial-exec
 
 # The installation's own SUNDIALS is not built for a shared library.
