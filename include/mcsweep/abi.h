@@ -30,6 +30,7 @@ static inline bool mc_is_rejection(double lp)
 struct data;
 struct parameters;
 struct derived;
+struct generated;
 
 enum mc_variate { MC_VARIATE_UNIFORM, MC_VARIATE_NORMAL, MC_VARIATE_GAMMA, MC_VARIATE_ABOVE };
 
@@ -38,6 +39,11 @@ struct mc_rng {
     void *streams;
     unsigned lanes;
     void (*next)(void *streams, unsigned lanes, enum mc_variate kind, void *argument_and_result);
+};
+
+/* The same for one chain of a pointwise model: `next` takes one double. */
+struct mc_pointwise_rng {
+    struct mc_rng stream;
 };
 
 typedef void mc_conditional(const struct data *d, struct parameters *p, struct mc_rng rng);
@@ -53,7 +59,7 @@ struct mc_options {
     mc_conditional *draw;
 };
 
-enum mc_field_kind { MC_FIELD_PARAMETER, MC_FIELD_DERIVED, MC_FIELD_SCRATCH };
+enum mc_field_kind { MC_FIELD_PARAMETER, MC_FIELD_DERIVED, MC_FIELD_GENERATED, MC_FIELD_SCRATCH };
 
 struct mc_declaration {
     enum mc_field_kind kind;
@@ -112,8 +118,10 @@ struct mc_slots {
 struct mc_binding {
     const struct data *data;
     size_t columns; /* of the parameters */
-    struct mc_slots parameters, derived, scratch;
-    size_t spare_gradient, derived_struct; /* indices in the workspace, as are those of scratch */
+    struct mc_slots parameters, derived, generated, scratch;
+    /* Indices in the workspace, as are those of scratch. The second is room for a struct derived
+     * or a struct generated. */
+    size_t spare_gradient, output_struct;
 };
 
 /* Points on the constrained scale. A pointwise model gets one at a time. */
@@ -135,12 +143,14 @@ struct mc_plugin {
     /* Sets the bytes of a struct parameters that belong to fields, if the compiler can tell. */
     void (*mark_fields)(struct parameters *p);
     void (*density)(const struct mc_binding *binding, const struct mc_points *points, void *lp);
-    /* Optional, as is derive. */
+    /* Optional, as are derive and generate. */
     void (*gradient)(const struct mc_binding *binding, const struct mc_points *points, void *lp,
                      void *gradient);
-    /* Fills the columns after the parameters. */
+    /* Fills its columns, which follow those of the parameters. */
     void (*derive)(const struct mc_binding *binding, const struct mc_points *points);
-    /* For the first point only. */
+    /* These two are for one point only. */
+    void (*generate)(const struct mc_binding *binding, const struct mc_points *points,
+                     struct mc_rng rng);
     void (*draw)(const struct mc_binding *binding, const struct mc_points *points,
                  mc_conditional *conditional, struct mc_rng rng);
     /* A Stan program gives only this and `pointwise`. */

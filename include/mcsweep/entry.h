@@ -131,20 +131,26 @@ MC_INLINE bool mc_next_point(const struct mc_binding *binding, const struct mc_p
                                       binding, &p, (number *)gradient + i * binding->columns))     \
     }
 
-#define MC_DEFINE_DERIVE(number)                                                                   \
-    static void mc_derive_at(const struct mc_binding *binding, const struct parameters *p,         \
-                             number *values, void *out)                                            \
-    {                                                                                              \
-        mc_bind(out, SIZE_MAX, &binding->derived, values, sizeof(number));                         \
-        if (mc_given.derive)                                                                       \
-            mc_given.derive(binding->data, p, out);                                                \
-        mc_unbind(out, SIZE_MAX, &binding->derived, values, sizeof(number));                       \
-    }                                                                                              \
+/* Runs a statement for each point, with `out` bound to its columns in `slots`. */
+#define MC_FILL_COLUMNS(number, slots, statement)                                                  \
+    void *out = (number *)points->workspace + binding->output_struct;                              \
+    MC_FOR_EACH_POINT(number, number *values = (number *)points->values + i * points->stride;      \
+                      mc_bind(out, SIZE_MAX, slots, values, sizeof(number)); statement;            \
+                      mc_unbind(out, SIZE_MAX, slots, values, sizeof(number)))
+
+#define MC_DEFINE_OUTPUTS(number, rng_type)                                                        \
     static void mc_enter_derive(const struct mc_binding *binding, const struct mc_points *points)  \
     {                                                                                              \
-        MC_FOR_EACH_POINT(number,                                                                  \
-                          mc_derive_at(binding, &p, (number *)points->values + i * points->stride, \
-                                       (number *)points->workspace + binding->derived_struct))     \
+        MC_FILL_COLUMNS(number, &binding->derived,                                                 \
+                        if (mc_given.derive) mc_given.derive(binding->data, &p, out))              \
+    }                                                                                              \
+    static void mc_enter_generate(const struct mc_binding *binding,                                \
+                                  const struct mc_points *points, struct mc_rng streams)           \
+    {                                                                                              \
+        rng_type rng;                                                                              \
+        memcpy(&rng, &streams, sizeof rng);                                                        \
+        MC_FILL_COLUMNS(number, &binding->generated,                                               \
+                        if (mc_given.generate) mc_given.generate(binding->data, &p, out, rng))     \
     }
 
 #define MC_DEFINE_DRAW(number)                                                                     \
@@ -174,6 +180,7 @@ MC_INLINE bool mc_next_point(const struct mc_binding *binding, const struct mc_p
             .density = mc_given.density || mc_given.gradient ? mc_enter_density : NULL,            \
             .gradient = mc_given.gradient ? mc_enter_gradient : NULL,                              \
             .derive = mc_given.derive ? mc_enter_derive : NULL,                                    \
+            .generate = mc_given.generate ? mc_enter_generate : NULL,                              \
             .draw = mc_enter_draw,                                                                 \
         };                                                                                         \
     }                                                                                              \
@@ -182,18 +189,20 @@ MC_INLINE bool mc_next_point(const struct mc_binding *binding, const struct mc_p
 
 #define MC_EXPORTED(name) MC_VARIANT(name)
 
-#define MC_DEFINE_MODEL(number, ...)                                                               \
+#define MC_DEFINE_MODEL(number, rng_type, ...)                                                     \
     static const struct {                                                                          \
         void (*setup)(struct mc_setup *, struct data *);                                           \
         number (*density)(const struct data *, const struct parameters *);                         \
         number (*gradient)(const struct data *, const struct parameters *, struct parameters *);   \
         void (*derive)(const struct data *, const struct parameters *, struct derived *);          \
+        void (*generate)(const struct data *, const struct parameters *, struct generated *,       \
+                         rng_type);                                                                \
         int thread_safe;                                                                           \
         const char *summary, *data_help;                                                           \
     } mc_given = {.thread_safe = MC_UNSTATED, __VA_ARGS__};                                        \
     MC_DEFINE_DENSITY(number)                                                                      \
     MC_DEFINE_GRADIENT(number)                                                                     \
-    MC_DEFINE_DERIVE(number)                                                                       \
+    MC_DEFINE_OUTPUTS(number, rng_type)                                                            \
     MC_DEFINE_DRAW(number)                                                                         \
     MC_DEFINE_EXPORT(number)
 

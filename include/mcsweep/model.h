@@ -38,15 +38,18 @@
  *   .density   mc_real (const struct data *, const struct parameters *)
  *   .gradient  the same with a third argument, a zeroed struct parameters * for the derivatives
  *   .derive    void (const struct data *, const struct parameters *, struct derived *)
+ *   .generate  void (const struct data *, const struct parameters *, struct generated *,
+ *                    struct mc_rng)
  *
  * The setup is required, with at least one of density and gradient. Both return the log density of
  * the parameters as they are declared: mcsweep adds the Jacobians of their constraints. */
-#define MC_MODEL(...) MC_DEFINE_MODEL(mc_real, __VA_ARGS__)
+#define MC_MODEL(...) MC_DEFINE_MODEL(mc_real, struct mc_rng, __VA_ARGS__)
 
-/* The same with double for mc_real. Two threads call it at once only if `.thread_safe = true`. */
+/* The same with double for mc_real, and struct mc_pointwise_rng for struct mc_rng.
+ * Two threads call it at once only if `.thread_safe = true`. */
 #define MC_POINTWISE_MODEL(...)                                                                    \
     MC_BUILD_NOTE("pointwise", "\"yes\"");                                                         \
-    MC_DEFINE_MODEL(double, __VA_ARGS__)
+    MC_DEFINE_MODEL(double, struct mc_pointwise_rng, __VA_ARGS__)
 
 /* Each takes string literals. Paths start from the model's folder. */
 /* C, C++ and Fortran files, compiled in this order; also object files and archives. */

@@ -110,6 +110,13 @@ static inline int mc_count_groups(struct mc_setup *s, const char *name)
 #define mc_derived_matrix(s, field, rows, columns)                                                 \
     MC_DECLARE(s, MC_FIELD_DERIVED, derived, field, *, 2, rows, columns, )
 
+/* Each of these names a field of struct generated. */
+#define mc_generated(s, field) MC_DECLARE(s, MC_FIELD_GENERATED, generated, field, +, 0, 0, 0, )
+#define mc_generated_vector(s, field, length)                                                      \
+    MC_DECLARE(s, MC_FIELD_GENERATED, generated, field, *, 1, length, 0, )
+#define mc_generated_matrix(s, field, rows, columns)                                               \
+    MC_DECLARE(s, MC_FIELD_GENERATED, generated, field, *, 2, rows, columns, )
+
 /* A model's options override the defaults in the same initialiser. */
 #if defined(__clang__)
 #pragma clang diagnostic ignored "-Winitializer-overrides"

@@ -26,5 +26,6 @@ lane_sources += files(
   'builtin/normal.c',
   'builtin/student_t.c',
   'constrained.c',
+  'streams.c',
   'transform.c',
 )

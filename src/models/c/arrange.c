@@ -15,6 +15,12 @@ struct arrangement {
     struct mc_options *options; /* of each variable */
 };
 
+/* A field of another struct than struct parameters. */
+static bool is_output(const struct mc_declaration *d)
+{
+    return d->kind == MC_FIELD_DERIVED || d->kind == MC_FIELD_GENERATED;
+}
+
 static int check_declaration(const struct arrangement *a, size_t index, struct mc_error *err)
 {
     const struct mc_declaration *d = &a->declarations[index];
@@ -32,6 +38,9 @@ static int check_declaration(const struct arrangement *a, size_t index, struct m
     if (d->kind == MC_FIELD_DERIVED && !a->bound->plugin.derive)
         return mc_fail(err, MC_BAD_INPUT, "%s is derived, but the model gives no .derive function",
                        d->name);
+    if (d->kind == MC_FIELD_GENERATED && !a->bound->plugin.generate)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s is generated, but the model gives no .generate function", d->name);
     if (d->options.draw && pointwise)
         return mc_fail(err, MC_BAD_INPUT, "%s has a .draw, which a pointwise model cannot give",
                        d->name);
@@ -45,15 +54,14 @@ static int check_every_field_declared(const struct arrangement *a, struct mc_err
     plugin->mark_fields((struct parameters *)marks);
     const struct mc_declaration *first = a->declarations, *end = first + a->count;
     for (const struct mc_declaration *d = first; d < end; d++)
-        if (d->kind != MC_FIELD_DERIVED)
+        if (!is_output(d))
             memset(marks + d->offset, 0, d->axes ? sizeof(void *) : d->number_size);
     const char *missed = memchr(marks, 0xff, plugin->parameters_size);
     if (!missed)
         return MC_OK;
     const struct mc_declaration *before = NULL;
     for (const struct mc_declaration *d = first; d < end; d++)
-        if (d->kind != MC_FIELD_DERIVED && marks + d->offset < missed &&
-            (!before || d->offset > before->offset))
+        if (!is_output(d) && marks + d->offset < missed && (!before || d->offset > before->offset))
             before = d;
     return mc_fail(err, MC_BAD_INPUT,
                    "the %s%s of struct parameters is not declared in the setup; "
@@ -66,7 +74,8 @@ static struct mc_variable variable_of(const struct mc_declaration *d)
     struct mc_variable variable = {.name = d->name,
                                    .axes = (size_t)d->axes,
                                    .size = 1,
-                                   .derived = d->kind == MC_FIELD_DERIVED,
+                                   .derived = is_output(d),
+                                   .generated = d->kind == MC_FIELD_GENERATED,
                                    .ordered = d->options.ordered,
                                    .fixed =
                                        d->options.cholesky_correlation ? MC_CORRELATION_FACTOR : 0};
@@ -107,15 +116,16 @@ static void place_fields(struct arrangement *a)
     binding->parameters = place(a, MC_FIELD_PARAMETER, &columns);
     binding->columns = columns;
     binding->derived = place(a, MC_FIELD_DERIVED, &columns);
+    binding->generated = place(a, MC_FIELD_GENERATED, &columns);
 
-    size_t used = 0, derived_size = 0;
+    size_t used = 0, output_size = 0;
     binding->scratch = place(a, MC_FIELD_SCRATCH, &used);
     binding->spare_gradient = used;
-    binding->derived_struct = used += binding->columns;
+    binding->output_struct = used += binding->columns;
     for (size_t i = 0; i < a->count; i++)
-        if (a->declarations[i].kind == MC_FIELD_DERIVED)
-            derived_size = a->declarations[i].home_size;
-    bound->model.workspace = used + mc_divide_up(derived_size, a->number_size);
+        if (is_output(&a->declarations[i]))
+            output_size = mc_larger(output_size, a->declarations[i].home_size);
+    bound->model.workspace = used + mc_divide_up(output_size, a->number_size);
 }
 
 static void mark_drawn(struct mc_arena *arena, struct mc_model *model)

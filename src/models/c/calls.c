@@ -1,6 +1,7 @@
 /* The calls into a C model: on lanes, or on rows if it is pointwise. */
 #include "models/c/bound.h"
 #include "models/c/conditional.h"
+#include "models/streams.h"
 
 static struct mc_points points_of(const struct mc_model_call *call, const void *values,
                                   size_t stride)
@@ -25,9 +26,20 @@ static void lane_gradient(const struct mc_model *model, const struct mc_model_ca
 static void lane_outputs(const struct mc_model *model, const struct mc_model_call *call,
                          const uint64_t *seeds, void *values)
 {
-    (void)seeds;
+    const struct mc_bound_model *bound = mc_bound(model);
     struct mc_points points = points_of(call, values, model->columns);
-    mc_bound(model)->plugin.derive(&mc_bound(model)->binding, &points);
+    if (bound->plugin.derive)
+        bound->plugin.derive(&bound->binding, &points);
+    size_t lanes = mc_simd_lanes(model->simd);
+    points.count = 1;
+    for (size_t v = 0; model->generated_columns && v < call->vectors; v++) {
+        struct mc_streams room;
+        points.active = (const int64_t *)call->active + v * lanes;
+        points.values = (double *)values + v * model->columns * lanes;
+        bound->plugin.generate(
+            &bound->binding, &points,
+            mc_rng_of_lanes(model->simd, &room, &seeds[v * lanes], points.active));
+    }
 }
 
 static int row_evaluate(const struct mc_model *model, struct mc_rows *rows, double *lp,
@@ -47,9 +59,17 @@ static int row_evaluate(const struct mc_model *model, struct mc_rows *rows, doub
 static int row_outputs(const struct mc_model *model, struct mc_rows *rows, const uint64_t *seeds,
                        double *values, struct mc_error *err)
 {
-    (void)seeds, (void)err;
+    (void)err;
+    const struct mc_bound_model *bound = mc_bound(model);
     struct mc_points points = {rows->count, model->columns, NULL, values, rows->thread->workspace};
-    mc_bound(model)->plugin.derive(&mc_bound(model)->binding, &points);
+    if (bound->plugin.derive)
+        bound->plugin.derive(&bound->binding, &points);
+    points.count = 1;
+    for (size_t row = 0; model->generated_columns && row < rows->count; row++) {
+        struct mc_streams room;
+        points.values = values + row * model->columns;
+        bound->plugin.generate(&bound->binding, &points, mc_rng_of_point(&room, seeds[row]));
+    }
     return MC_OK;
 }
 

@@ -1,28 +1,13 @@
 /* Runs a model's exact conditional draws. The parameters that name one function are a block. */
 #include "models/c/conditional.h"
 
-#include "lanes/variates.h"
+#include "lanes/random.h"
 #include "models/c/bound.h"
+#include "models/streams.h"
 #include "models/workspace.h"
 
 #include <math.h>
 #include <string.h>
-
-static void next_variate(void *streams, unsigned lanes, enum mc_variate kind, void *in_and_out)
-{
-    mc_real *number = in_and_out;
-    mc_mask wanted;
-    for (int lane = 0; lane < MC_LANES; lane++)
-        wanted[lane] = lanes >> lane & 1 ? -1 : 0;
-    if (kind == MC_VARIATE_UNIFORM)
-        *number = mc_uniform_where(streams, wanted);
-    else if (kind == MC_VARIATE_NORMAL)
-        *number = mc_normal_where(streams, wanted);
-    else if (kind == MC_VARIATE_GAMMA)
-        *number = mc_gamma_where(streams, wanted, *number);
-    else
-        *number = mc_normal_above_where(streams, wanted, *number);
-}
 
 /* A draw that was rounded onto a bound is rejected, which keeps the target that the density has. */
 static bool on_a_bound(const struct mc_constraint *c, const double *values, size_t i)
@@ -71,8 +56,9 @@ static void draw_block(const struct mc_bound_model *bound, mc_conditional *block
     mc_transform(&bound->model, position, a.values, a.links);
     struct mc_points points = {1, bound->model.parameter_columns, &active, a.values,
                                thread->workspace};
-    bound->plugin.draw(&bound->binding, &points, block,
-                       (struct mc_rng){random, mc_lane_bits(active), next_variate});
+    bound->plugin.draw(
+        &bound->binding, &points, block,
+        (struct mc_rng){random, mc_lane_bits(active), MC_VARIANT(mc_stream_functions).next});
     mc_real *drawn = a.by_value;
     for (const struct mc_constraint *c = first; c < end; c++)
         if (c->draw == block)

@@ -5,6 +5,7 @@
 
 #include "base/size.h"
 #include "models/check/trial.h"
+#include "models/streams.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,9 +102,10 @@ static const double *some_values(struct mc_bound_model *bound)
 
 static struct mc_slot *next_slot(struct mc_binding *binding, const struct mc_declaration *d)
 {
-    struct mc_slots *slots = d->kind == MC_FIELD_PARAMETER ? &binding->parameters
-                             : d->kind == MC_FIELD_DERIVED ? &binding->derived
-                                                           : &binding->scratch;
+    struct mc_slots *slots = d->kind == MC_FIELD_PARAMETER   ? &binding->parameters
+                             : d->kind == MC_FIELD_DERIVED   ? &binding->derived
+                             : d->kind == MC_FIELD_GENERATED ? &binding->generated
+                                                             : &binding->scratch;
     return d->axes ? &slots->arrays[slots->array_count++] : &slots->scalars[slots->scalar_count++];
 }
 
@@ -115,12 +117,13 @@ static char *spread_fields(struct mc_bound_model *bound, size_t width)
     const struct mc_declaration *first = bound->declarations,
                                 *end = first + bound->declaration_count;
     const double *values = some_values(bound);
-    size_t half = 0, rest = bound->model.workspace - b->derived_struct;
+    size_t half = 0, rest = bound->model.workspace - b->output_struct;
     for (const struct mc_declaration *d = first; d < end; d++)
         half += room_for(mc_declared_size(d) * width);
     char *room = reserve(2 * half + room_for(rest * width)), *base = NULL;
     b->parameters.array_count = b->derived.array_count = b->scratch.array_count = 0;
     b->parameters.scalar_count = b->derived.scalar_count = 0;
+    b->generated.array_count = b->generated.scalar_count = 0;
     /* Parameters come first, as a model with only one array takes it to be at the base. */
     for (int pass = 0; pass < 2; pass++)
         for (const struct mc_declaration *d = first; d < end; d++) {
@@ -139,7 +142,7 @@ static char *spread_fields(struct mc_bound_model *bound, size_t width)
         }
     b->columns = 0; /* the derivatives are zero already */
     b->spare_gradient = half / width;
-    b->derived_struct =
+    b->output_struct =
         (size_t)(open_array(room + half, "struct derived", rest, width) - base) / width;
     return base;
 }
@@ -167,6 +170,12 @@ static void run_guarded(struct mc_bound_model bound, struct mc_data *data)
     child.function = ".derive";
     if (bound.plugin.derive)
         bound.plugin.derive(&bound.binding, &point);
+    child.function = ".generate";
+    struct mc_streams room;
+    if (bound.plugin.generate)
+        bound.plugin.generate(&bound.binding, &point,
+                              mc_rng_of_lanes(bound.model.simd, &room,
+                                              MC_NEW(&child.arena, uint64_t, lanes), active));
 }
 
 static pid_t start_child(const struct mc_bound_model *bound, struct mc_data *data, enum side side,
