@@ -20,12 +20,16 @@ struct mc_variable {
     const char *name;
     size_t axes; /* 0 for a scalar */
     size_t shape[MC_MAX_AXES];
-    size_t size;    /* the product of the shape */
-    bool derived;   /* computed from the parameters, so it may be constant */
-    bool generated; /* derived, and with no say in the verdict or the curve */
-    bool ordered;   /* ascending along its last axis */
-    unsigned fixed; /* a sum of enum mc_fixed */
+    size_t size;            /* the product of the shape */
+    bool derived;           /* computed from the parameters, so it may be constant */
+    bool generated;         /* derived, and with no say in the verdict or the curve */
+    bool ordered;           /* ascending along its last axis */
+    unsigned fixed;         /* a sum of enum mc_fixed */
+    const double *observed; /* [size]: the data that it replicates, or NULL */
 };
+
+/* The ending of the name of a generated quantity that replicates data. */
+#define MC_REPLICATE "_rep"
 
 bool mc_element_is_fixed(const struct mc_variable *variable, size_t element);
 

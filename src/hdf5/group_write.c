@@ -191,6 +191,8 @@ static void write_array(const struct writer *writer, const struct mc_group *grou
         mc_h5_set(dataset, "_FillValue", MC_VALUE_REAL, array->missing);
     if (array->derived)
         mc_h5_set(dataset, "derived", MC_VALUE_INT32, &(int32_t){1});
+    if (array->generated)
+        mc_h5_set(dataset, "generated", MC_VALUE_INT32, &array->generated);
     if (array->ordered)
         mc_h5_set(dataset, "ordered", MC_VALUE_INT32, &(int32_t){1});
     if (array->fixed == MC_CORRELATION_FACTOR)

@@ -211,6 +211,7 @@ static int add_link(struct walk *walk, hid_t group, const struct mc_member *memb
                                           .fill = mc_h5_number(id, "_FillValue", NAN),
                                           .missing = mc_h5_number(id, "missing_value", NAN)};
     dataset.derived = H5Aexists(id, "derived") > 0;
+    dataset.generated = (uint32_t)fmin(fmax(mc_h5_number(id, "generated", 0), 0), INT32_MAX);
     dataset.ordered = H5Aexists(id, "ordered") > 0;
     dataset.fixed = (unsigned)fmin(fmax(mc_h5_number(id, "fixed_elements", 0), 0), MC_FIXED_ALL);
     if (H5Aexists(id, "correlation_factor") > 0)

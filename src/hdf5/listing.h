@@ -17,7 +17,8 @@ struct mc_dataset {
     enum mc_value_type type; /* that it is best read as */
     bool readable;           /* it holds numbers or text */
     bool derived, ordered;
-    unsigned fixed; /* as in struct mc_variable */
+    unsigned fixed;     /* as in struct mc_variable */
+    uint32_t generated; /* its place among the generated quantities, from 1; else 0 */
     struct mc_packing packing;
     bool packed; /* its values are to be decoded */
     size_t axes, count;

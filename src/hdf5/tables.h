@@ -37,7 +37,8 @@ struct mc_stored_array {
     uint64_t *offset;      /* receives where the values belong */
     const double *missing; /* the value that stands for none, or NULL */
     bool derived, ordered;
-    unsigned fixed; /* as in struct mc_variable */
+    unsigned fixed;     /* as in struct mc_variable */
+    uint32_t generated; /* its place among the generated quantities, from 1; else 0 */
 };
 
 struct mc_group {

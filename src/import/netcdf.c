@@ -1,12 +1,14 @@
 /* Chains in ArviZ's netCDF layout, of which mcsweep's own files are a case. */
 #include "base/hash.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "import/stat_names.h"
 #include "import/unpack.h"
 #include "store/attributes.h"
 #include "store/checksums.h"
 #include "store/exact_group.h"
 #include "store/paths.h"
+#include "store/variable_groups.h"
 #include "store/verify.h"
 
 #include <math.h>
@@ -46,6 +48,8 @@ static int list(const struct reader *reader, const char *name, struct mc_listing
 {
     MC_TRY(mc_list_group(reader->arena, reader->file, reader->source->path, name, listing,
                          reader->opener->err));
+    if (reader->own && mc_ends_with(name, "posterior"))
+        MC_TRY(mc_list_generated(reader->arena, reader->file, listing, reader->opener->err));
     for (size_t i = 0; i < listing->count; i++)
         heed_packing(&listing->datasets[i], reader->own);
     return MC_OK;
@@ -164,6 +168,7 @@ static int add_variable(struct reader *reader, const struct mc_listing *posterio
     struct mc_variable variable = {.name = dataset->name,
                                    .size = width_of(reader, dataset, reader->draws),
                                    .derived = dataset->derived,
+                                   .generated = dataset->generated,
                                    .ordered = dataset->ordered,
                                    .fixed = dataset->fixed};
     if (variable.size == 0)
@@ -486,6 +491,8 @@ int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source)
         source->unfinished = is_unsealed(&posterior);
         MC_TRY(list(&reader, "chain_stats", &chain_stats));
         MC_TRY(read_exact(&reader));
+        MC_TRY(mc_read_observed(opener->arena, file, source->path, source->schema.variables,
+                                source->schema.variable_count, opener->err));
     }
     bool sealed =
         !source->unfinished && mc_finished_name(opener->arena, source->path) == source->path;

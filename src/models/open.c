@@ -8,6 +8,8 @@
 #include "models/python/load.h"
 #include "models/stan/load.h"
 
+#include <string.h>
+
 static const struct mc_loader loaders[] = {
     {".c", mc_c_load, mc_c_compile},
     {".stan", mc_stan_load, mc_stan_compile},
@@ -35,6 +37,24 @@ static const char *endings(struct mc_arena *arena, bool compiled)
                       count > 1 ? " or " : "", list[count - 1]);
 }
 
+/* A generated y_rep replicates the item y, if that has its shape. */
+static void find_observed(struct mc_arena *arena, struct mc_model *model, struct mc_data *data)
+{
+    struct mc_variable *variables =
+        mc_copy(arena, model->variables, model->variable_count, sizeof *variables);
+    model->variables = variables;
+    for (struct mc_variable *v = variables; v < variables + model->variable_count; v++) {
+        if (!v->generated || !mc_ends_with(v->name, MC_REPLICATE))
+            continue;
+        const char *name =
+            mc_sprintf(arena, "%.*s", (int)(strlen(v->name) - strlen(MC_REPLICATE)), v->name);
+        struct mc_array item;
+        struct mc_error ignored;
+        if (mc_data_get(data, name, v->axes, v->shape, &item, &ignored) == MC_OK)
+            v->observed = item.values;
+    }
+}
+
 int mc_model_open(struct mc_arena *arena, const struct mc_model_request *request,
                   const struct mc_model **model, struct mc_error *err)
 {
@@ -45,6 +65,7 @@ int mc_model_open(struct mc_arena *arena, const struct mc_model_request *request
                   : mc_builtin_load(arena, request, endings(arena, false), &loaded, err));
     MC_TRY(mc_data_check_used(request->data, request->name, err));
     loaded->data_hash = mc_data_hash(request->data);
+    find_observed(arena, loaded, request->data);
     *model = loaded;
     return MC_OK;
 }

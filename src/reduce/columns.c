@@ -36,8 +36,9 @@ struct plan {
     size_t block_count;
     struct block *blocks;
     struct worker *workers;
-    size_t inner_threads; /* within one variable */
-    const bool *follows;  /* [column]: the one before it is its lower bound */
+    size_t inner_threads;   /* within one variable */
+    size_t first_generated; /* column */
+    const bool *follows;    /* [column]: the one before it is its lower bound */
 };
 
 /* One variable on its way through. */
@@ -200,7 +201,10 @@ static int summarise(struct column *column, const double *values, int64_t *devia
         MC_TRY(mc_test_float_limits(point->step, index, extremes, &summary, err));
     if (column->plan->follows[index])
         MC_TRY(mc_test_ordered_gap(point->step, index, &summary, err));
-    if (has_stray_chain(worker, shape->chains, &summary))
+    bool generated = index >= column->plan->first_generated;
+    bool decides = !generated || column->plan->first_generated == 0;
+    summary.reasons |= generated ? MC_REASON_GENERATED : 0;
+    if (decides && has_stray_chain(worker, shape->chains, &summary))
         summary.reasons |= MC_REASON_STRAY_CHAIN;
     /* Records are stored, so the padding after the last member stays zero. */
     memcpy(&point->variables[index], &summary,
@@ -212,7 +216,8 @@ static int summarise(struct column *column, const double *values, int64_t *devia
     }
     if (values)
         observe(column, &(struct mc_piece){{0, shape->chains}, {0, shape->draws}, values});
-    compare_chains(column, deviations);
+    if (decides)
+        compare_chains(column, deviations);
     if (parameter)
         for (size_t chain = 0; chain < shape->chains; chain++)
             if (worker->chain_sd[chain] != 0)
@@ -341,6 +346,14 @@ static const bool *find_followers(struct mc_arena *arena, const struct mc_run *r
     return follows;
 }
 
+static size_t find_generated(const struct mc_run *run)
+{
+    size_t column = run->columns;
+    for (size_t v = run->variable_count; v-- > 0 && run->variables[v].generated;)
+        column -= run->variables[v].size;
+    return column;
+}
+
 int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
@@ -359,6 +372,7 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
         .pass = pass,
         .workers = MC_NEW(&arena, struct worker, budget.workers),
         .inner_threads = budget.inner_threads,
+        .first_generated = find_generated(pass->points[0].step->run),
         .follows = find_followers(&arena, pass->points[0].step->run),
     };
     cut_into_blocks(&arena, &plan, shares, share_count, budget.width);

@@ -210,8 +210,9 @@ static void show_worst(struct mc_arena *arena, struct excerpt *excerpt, bool by_
 {
     const struct mc_result *result = excerpt->result;
     const struct mc_point *best = result->best;
-    struct mc_keyed *order = MC_NEW(arena, struct mc_keyed, result->columns);
-    for (size_t column = 0; column < result->columns; column++) {
+    size_t count = mc_deciding_columns(best);
+    struct mc_keyed *order = MC_NEW(arena, struct mc_keyed, count);
+    for (size_t column = 0; column < count; column++) {
         const struct mc_summary *variable = &best->variables[column];
         double rhat = mc_deciding_rhat(best, column);
         double key = by_rhat ? -rhat : variable->ess_bulk;
@@ -219,7 +220,7 @@ static void show_worst(struct mc_arena *arena, struct excerpt *excerpt, bool by_
             key = -INFINITY;
         order[column] = (struct mc_keyed){key, column};
     }
-    mc_sort_keyed(order, result->columns);
+    mc_sort_keyed(order, count);
     for (size_t i = 0; i < WORST_VARIABLES; i++)
         show(excerpt, order[i].index);
 }
@@ -227,8 +228,10 @@ static void show_worst(struct mc_arena *arena, struct excerpt *excerpt, bool by_
 static void print_variables(FILE *out, struct mc_arena *arena, const struct mc_result *result)
 {
     struct excerpt excerpt = empty_excerpt(arena, result, result->columns);
-    bool all = result->columns <= MOST_VARIABLES;
-    size_t leading = all ? result->columns : MOST_VARIABLES / 4;
+    size_t listed =
+        result->columns <= MOST_VARIABLES ? result->columns : mc_deciding_columns(result->best);
+    bool all = listed <= MOST_VARIABLES;
+    size_t leading = all ? listed : MOST_VARIABLES / 4;
     for (size_t column = 0; column < leading; column++)
         show(&excerpt, column);
     if (!all) {
@@ -244,6 +247,9 @@ static void print_variables(FILE *out, struct mc_arena *arena, const struct mc_r
                 "(the first %zu of %zu variables, and the worst by R-hat and ESS; "
                 "'--table variables' lists them all)\n",
                 leading, result->columns);
+    else if (listed < result->columns)
+        fprintf(out, "('--table variables' also lists %zu generated quantities)\n",
+                result->columns - listed);
 }
 
 static void covariance_rows(const void *source, mc_row_handler *handle, void *context)

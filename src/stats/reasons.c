@@ -37,6 +37,8 @@ const char *mc_reason_text(enum mc_reason reason)
         return "rounded to steps that exceed the Monte Carlo error";
     case MC_REASON_STRAY_CHAIN:
         return "a chain stays apart from the others";
+    case MC_REASON_GENERATED:
+        return "generated";
     }
     return "";
 }

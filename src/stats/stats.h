@@ -52,7 +52,8 @@ enum mc_reason {
     MC_REASON_UPPER_LIMIT = 1 << 14,
     MC_REASON_QUANTISED = 1 << 15,
     MC_REASON_STRAY_CHAIN = 1 << 16,
-    MC_REASON_LAST = MC_REASON_STRAY_CHAIN,
+    MC_REASON_GENERATED = 1 << 17,
+    MC_REASON_LAST = MC_REASON_GENERATED,
 };
 
 /* A few words for one reason, free of commas and semicolons. */

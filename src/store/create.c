@@ -8,12 +8,13 @@
 #include "store/checksums.h"
 #include "store/exact_group.h"
 #include "store/schema.h"
+#include "store/variable_groups.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { FIXED_OVERHEAD = 44000, ARRAY_OVERHEAD = 660, AXIS_OVERHEAD = 500 };
+enum { FIXED_OVERHEAD = 44000, ARRAY_OVERHEAD = 660, AXIS_OVERHEAD = 500, GROUP_OVERHEAD = 4000 };
 
 /* A group in the making. Its arrays begin with all its first `leading` axes. */
 struct builder {
@@ -78,22 +79,37 @@ static size_t find_or_add_axis(struct builder *builder, const struct mc_stored_a
     return add_axis(builder, *axis);
 }
 
-static void add_variables(struct builder *builder, const struct mc_new_file *contents,
+static struct mc_stored_array *add_variable(struct builder *builder,
+                                            const struct mc_new_file *contents, size_t index,
+                                            uint64_t *offset)
+{
+    const struct mc_variable *variable = &contents->header->shape.variables[index];
+    const struct mc_axis *axes =
+        contents->axes ? contents->axes[index] : mc_counted_axes(builder->arena, variable, 1);
+    struct mc_stored_array *array = add_array(builder, variable->name, MC_VALUE_REAL, offset);
+    for (size_t i = 0; i < variable->axes; i++)
+        array->axis[array->axes++] = find_or_add_axis(builder, array, &axes[i]);
+    return array;
+}
+
+/* Those that belong in mc_variable_groups[group]. The first stays in /posterior in any case, since
+ * that group tells readers the shape of the run. */
+static void add_variables(struct builder *builder, const struct mc_new_file *contents, size_t group,
                           uint64_t *offsets)
 {
     const struct mc_run_shape *shape = &contents->header->shape;
+    uint32_t generated = 0;
     for (size_t v = 0; v < shape->variable_count; v++) {
         const struct mc_variable *variable = &shape->variables[v];
-        const struct mc_axis *axes =
-            contents->axes ? contents->axes[v] : mc_counted_axes(builder->arena, variable, 1);
-        struct mc_stored_array *array =
-            add_array(builder, variable->name, MC_VALUE_REAL, &offsets[v]);
+        generated += variable->generated;
+        if ((v ? mc_group_of(variable) : 0) != group)
+            continue;
+        struct mc_stored_array *array = add_variable(builder, contents, v, &offsets[v]);
         array->derived = variable->derived;
+        array->generated = variable->generated ? generated : 0;
         array->ordered = variable->ordered;
         array->fixed = variable->fixed;
         array->missing = &contents->missing;
-        for (size_t i = 0; i < variable->axes; i++)
-            array->axis[array->axes++] = find_or_add_axis(builder, array, &axes[i]);
     }
 }
 
@@ -122,18 +138,31 @@ static void write_draw_groups(hid_t file, const struct mc_new_file *contents, co
 {
     MC_SCOPED_ARENA(arena);
     const struct mc_run_shape *shape = &contents->header->shape;
-    for (int stats = 0; stats < 2; stats++) {
+    for (size_t group = 0; group <= MC_VARIABLE_GROUPS; group++) {
+        bool stats = group == MC_VARIABLE_GROUPS;
         struct builder builder = {.arena = &arena};
         builder.group.name =
-            mc_sprintf(&arena, "%s%s", prefix, stats ? "sample_stats" : "posterior");
+            mc_sprintf(&arena, "%s%s", prefix, stats ? "sample_stats" : mc_variable_groups[group]);
         add_chain_axes(&builder, shape);
         add_leading_axis(&builder, (struct mc_axis){.name = "draw", .length = draws});
         if (stats)
             add_stats(&builder, contents, offsets + shape->variable_count);
         else
-            add_variables(&builder, contents, offsets);
+            add_variables(&builder, contents, group, offsets);
         write_group(file, &builder.group);
     }
+}
+
+/* Under the names of their replicates, which is how ArviZ pairs them. */
+static void write_observed(hid_t file, const struct mc_new_file *contents)
+{
+    MC_SCOPED_ARENA(arena);
+    const struct mc_run_shape *shape = &contents->header->shape;
+    struct builder builder = {.arena = &arena, .group.name = "observed_data"};
+    for (size_t v = 0; v < shape->variable_count; v++)
+        if (shape->variables[v].observed)
+            add_variable(&builder, contents, v, NULL)->values = shape->variables[v].observed;
+    write_group(file, &builder.group);
 }
 
 static void write_chain_stats(hid_t file, const struct mc_new_file *contents,
@@ -196,6 +225,7 @@ static void write_all(struct mc_arena *arena, hid_t file, const struct mc_new_fi
     write_draw_groups(file, contents, "", shape->draws, offsets->draws);
     if (shape->warmup_draws > 0)
         write_draw_groups(file, contents, "warmup_", shape->warmup_draws, offsets->warmup_draws);
+    write_observed(file, contents);
     write_chain_stats(file, contents, offsets);
     if (contents->exact) {
         struct mc_group exact = mc_exact_group(arena, contents->exact, shape, contents->axes);
@@ -219,6 +249,9 @@ size_t mc_run_file_bytes(const struct mc_run_shape *shape, const struct mc_exact
     size_t metadata = mc_times(shape->variable_count + shape->draw_stat_count, ARRAY_OVERHEAD);
     for (size_t v = 0; v < shape->variable_count; v++) {
         draw = mc_plus(draw, mc_times(shape->variables[v].size, 8));
+        if (mc_group_of(&shape->variables[v])) /* a group of its own, and the data */
+            metadata =
+                mc_plus(metadata, mc_plus(labels + GROUP_OVERHEAD, shape->variables[v].size * 16));
         for (size_t i = 0; i < shape->variables[v].axes; i++)
             metadata = mc_plus(metadata,
                                mc_plus(AXIS_OVERHEAD, mc_times(shape->variables[v].shape[i], 8)));

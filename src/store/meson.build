@@ -9,6 +9,7 @@ sources += files(
   'read_block.c',
   'run_file.c',
   'schema.c',
+  'variable_groups.c',
   'verify.c',
 )
 

@@ -7,6 +7,7 @@
 #include "store/checksums.h"
 #include "store/create.h"
 #include "store/schema.h"
+#include "store/variable_groups.h"
 
 #include <math.h>
 #include <string.h>
@@ -106,6 +107,7 @@ static int read_fields(struct inspection *in, const struct mc_listing *posterior
         variables[v] = (struct mc_variable){.name = dataset->name,
                                             .size = 1,
                                             .derived = dataset->derived,
+                                            .generated = dataset->generated,
                                             .ordered = dataset->ordered,
                                             .fixed = dataset->fixed};
         for (size_t i = leading; i < dataset->axes; i++) {
@@ -151,6 +153,8 @@ static int inspect_draws(struct inspection *in, struct mc_run_offsets *offsets)
     MC_TRY(list(in, "sample_stats", &stats));
     MC_TRY(list(in, "warmup_posterior", &warmup));
     MC_TRY(list(in, "warmup_sample_stats", &warmup_stats));
+    MC_TRY(mc_list_generated(in->arena, in->file, &posterior, in->err));
+    MC_TRY(mc_list_generated(in->arena, in->file, &warmup, in->err));
     MC_TRY(read_grid(in, &posterior));
     MC_TRY(read_fields(in, &posterior, &stats));
     in->shape->warmup_draws = warmup.count ? warmup.datasets->shape[chain_axes(in->shape)] : 0;
@@ -233,6 +237,8 @@ int mc_run_file_inspect(struct mc_arena *arena, const char *path, struct mc_run_
 
 static void unmask_zeros(hid_t file, const char *name)
 {
+    if (H5Lexists(file, name, H5P_DEFAULT) <= 0)
+        return;
     MC_SCOPED_ARENA(arena);
     MC_SCOPED_ID(group) = H5Gopen2(file, name, H5P_DEFAULT);
     struct mc_members links = mc_h5_links(&arena, group);
@@ -249,12 +255,13 @@ static void unmask_zeros(hid_t file, const char *name)
 
 int mc_run_file_seal(const char *path, struct mc_error *err)
 {
-    static const char *const groups[] = {"posterior", "sample_stats", "warmup_posterior",
-                                         "warmup_sample_stats"};
+    MC_SCOPED_ARENA(arena);
     MC_SCOPED_ID(file) = H5I_INVALID_HID;
     MC_TRY(mc_h5_open(path, H5F_ACC_RDWR, &file, err));
-    for (size_t i = 0; i < MC_COUNT(groups); i++)
-        if (H5Lexists(file, groups[i], H5P_DEFAULT) > 0)
-            unmask_zeros(file, groups[i]);
+    for (size_t g = 0; g <= MC_VARIABLE_GROUPS; g++) {
+        const char *name = g < MC_VARIABLE_GROUPS ? mc_variable_groups[g] : "sample_stats";
+        unmask_zeros(file, name);
+        unmask_zeros(file, mc_sprintf(&arena, "warmup_%s", name));
+    }
     return mc_h5_sync(file, path, err);
 }

@@ -203,6 +203,8 @@ size_t *mc_schema_select(struct mc_arena *arena, struct mc_schema *schema,
                 kept[selected.columns] = column;
                 add_column(arena, &selected, schema->names[column]);
             }
+        if (!variable->generated)
+            selected.omitted += variable->size - (selected.columns - first);
         if (variable->size > 0 && selected.columns - first == variable->size) {
             add_variable(arena, &selected, variable, schema->axes[v]);
             continue;
@@ -214,11 +216,11 @@ size_t *mc_schema_select(struct mc_arena *arena, struct mc_schema *schema,
                     .name = selected.names[i],
                     .size = 1,
                     .derived = variable->derived,
+                    .generated = variable->generated,
                     .fixed = MC_FIXED_ALL *
                              mc_element_is_fixed(variable, kept[i] + variable->size - column)},
                 NULL);
     }
-    selected.omitted = schema->columns - selected.columns;
     *schema = selected;
     return kept;
 }

@@ -8,7 +8,7 @@ struct mc_schema {
     size_t variable_count;
     struct mc_variable *variables;
     const struct mc_axis **axes; /* [variable][axis] */
-    size_t columns, omitted;     /* the columns that a selection left out */
+    size_t columns, omitted;     /* those that a selection left out, generated ones aside */
     const char **names;
 };
 

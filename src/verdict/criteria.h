@@ -19,6 +19,6 @@ void mc_keep_only(struct mc_result *result, struct mc_point *point);
 
 struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_point *point);
 
-/* A constant derived quantity, which says nothing about mixing. */
+/* A generated quantity, or a constant derived one, which says nothing about mixing. */
 bool mc_column_is_skipped(const struct mc_result *result, const struct mc_point *point,
                           size_t column);

@@ -58,6 +58,14 @@ bool mc_chain_is_stuck(const struct mc_chain_facts *chain)
     return isnan(chain->moves) ? !chain->varies : chain->moves == 0;
 }
 
+size_t mc_deciding_columns(const struct mc_point *point)
+{
+    size_t count = point->shape->columns;
+    while (!mc_column_decides(point, count - 1))
+        count--;
+    return count;
+}
+
 double mc_quantile(const struct mc_point *point, size_t column, size_t index)
 {
     size_t count = point->shape->probabilities;

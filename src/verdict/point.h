@@ -116,6 +116,15 @@ size_t mc_record_bytes(const struct mc_point_shape *shape);
 /* A point whose arrays lie in `record`, which has room for this shape. */
 struct mc_point mc_point_in(void *record, const struct mc_point_shape *shape);
 
+/* Generated quantities have no say, unless there is nothing else. They come last. */
+static inline bool mc_column_decides(const struct mc_point *point, size_t column)
+{
+    return !(point->variables[column].reasons & ~point->variables[0].reasons & MC_REASON_GENERATED);
+}
+
+/* How many do. */
+size_t mc_deciding_columns(const struct mc_point *point);
+
 static inline double mc_deciding_rhat(const struct mc_point *point, size_t column)
 {
     const struct mc_summary *variable = &point->variables[column];

@@ -7,7 +7,8 @@
 bool mc_column_is_skipped(const struct mc_result *result, const struct mc_point *point,
                           size_t column)
 {
-    return result->derived[column] && point->variables[column].reasons & MC_REASON_CONSTANT;
+    return !mc_column_decides(point, column) ||
+           (result->derived[column] && point->variables[column].reasons & MC_REASON_CONSTANT);
 }
 
 /* Once it has met an undefined value, the extreme is undefined. */
@@ -78,7 +79,7 @@ static size_t count_columns_with(const struct mc_point *point, unsigned reasons,
 static void compare_with_exact(const struct mc_exact *exact, const struct mc_point *point,
                                struct mc_totals *totals)
 {
-    for (size_t i = 0; exact && exact->mean && i < point->shape->columns; i++) {
+    for (size_t i = 0, end = exact && exact->mean ? mc_deciding_columns(point) : 0; i < end; i++) {
         const struct mc_summary *variable = &point->variables[i];
         double errors = fabs(variable->mean - exact->mean[i]) / variable->mcse_mean;
         bool has_error = !exact->sd || !isinf(exact->sd[i]);
@@ -160,7 +161,7 @@ struct rivals {
 static struct rivals find_rivals(const struct mc_point *point)
 {
     struct rivals rivals = {0};
-    for (size_t column = 0; column < point->shape->columns; column++) {
+    for (size_t column = 0, end = mc_deciding_columns(point); column < end; column++) {
         double ess = point->variables[column].ess_bulk, se = point->variables[column].ess_bulk_se;
         if (!(se > 0) || (rivals.count == RIVALS && ess >= rivals.ess[RIVALS - 1]))
             continue;

@@ -123,7 +123,7 @@ size_t *mc_columns_worst_first(struct mc_arena *arena, const struct mc_result *r
         order[best->totals.limited_column].key = -INFINITY;
     if (best->failures & MC_FAILS_STRAY_CHAIN)
         order[best->totals.stray_column].key = -INFINITY;
-    mc_sort_keyed(order, result->columns);
+    mc_sort_keyed(order, mc_deciding_columns(best));
     size_t *columns = MC_NEW(arena, size_t, result->columns);
     for (size_t i = 0; i < result->columns; i++)
         columns[i] = order[i].index;
