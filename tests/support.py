@@ -6,6 +6,7 @@ import resource
 import shutil
 import subprocess
 import sys
+import sys
 from pathlib import Path
 
 import h5py
@@ -69,7 +70,8 @@ def table(name, *args, **options):
     return pd.read_csv(io.StringIO(text), float_precision="round_trip")
 
 
-def arrays(path, groups=("posterior", "sample_stats", "warmup_posterior")):
+def arrays(path, groups=("posterior", "sample_stats", "warmup_posterior", "log_likelihood",
+                         "posterior_predictive", "warmup_posterior_predictive")):
     """Every dataset of these groups but the dimension scales, by its path."""
     with h5py.File(path, "r", locking=False) as file:
         return {
@@ -104,3 +106,12 @@ def shared(*parts):
 
 def need(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+def python_with_arviz(major):
+    """MCSWEEP_ARVIZ names more interpreters, between colons."""
+    probe = "import importlib.metadata as m; print(m.version('arviz'))"
+    for python in [sys.executable, *filter(None, os.environ.get("MCSWEEP_ARVIZ", "").split(":"))]:
+        if subprocess.run([python, "-c", probe], capture_output=True).stdout[:1] == major:
+            return python
+    pytest.skip(f"no Python in MCSWEEP_ARVIZ has ArviZ {major.decode()}.x")

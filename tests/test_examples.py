@@ -1,5 +1,6 @@
 """The examples in configs/models: each converges, and states the density that it claims to."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,9 @@ normal = stats.norm.logpdf
 def regression(d, a, b, sigma):
     prior = normal([a, b], 0, 10).sum() - sigma + np.log(sigma)
     return prior + normal(d.y, a + b * d.x, sigma).sum()
+
+
+predictive = regression
 
 
 def logistic(d, alpha, beta):
@@ -77,11 +81,12 @@ def slopes(d, mu, tau, L, z, sigma, rho):
 def test_example(name):
     if name == "decay":
         need("gfortran")
-    mcsweep("check", ROOT / f"configs/{name}.yaml")
-    mcsweep("run", ROOT / f"configs/{name}.yaml", "--require-converged", "-o", "run.h5")
+    config = ROOT / f"configs/{name}.yaml"
+    mcsweep("check", config)
+    mcsweep("run", config, "--require-converged", "-o", "run.h5")
     stored = arrays("run.h5")
     lp = stored["sample_stats/lp"]
-    data = pd.read_csv(ROOT / f"configs/data/{name}.csv")
+    data = pd.read_csv(ROOT / "configs" / re.findall(r"data: (.*)", config.read_text())[0])
     density = globals()[name.replace("-", "_")]
     gaps = []
     for place in range(0, lp.size, lp.size // 7):

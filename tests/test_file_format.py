@@ -1,7 +1,6 @@
 """The file as other programs see it, its description, and the loaders in tools/."""
 
 import io
-import os
 import re
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import pytest
 import xarray as xr
 
 from chain_files import exported, kept, sample
-from support import ROOT, arrays, complaint, mcsweep, need, table
+from support import ROOT, arrays, complaint, mcsweep, need, python_with_arviz, table
 
 STATISTICS = ["rhat", "ess_bulk", "ess_tail"]
 MATRIX_HEADER = ".chain,.iteration,s," + ",".join(f'"m[{i},{j}]"' for i in "12" for j in "123")
@@ -88,15 +87,6 @@ def test_format_version_1_is_still_read():
         assert list(exported(path)[0].n_leapfrog__) == list(file["sample_stats/n_steps"][...].flat)
 
 
-def python_with_arviz(major):
-    """MCSWEEP_ARVIZ names more interpreters, between colons."""
-    probe = "import importlib.metadata as m; print(m.version('arviz'))"
-    for python in [sys.executable, *filter(None, os.environ.get("MCSWEEP_ARVIZ", "").split(":"))]:
-        if subprocess.run([python, "-c", probe], capture_output=True).stdout[:1] == major:
-            return python
-    pytest.skip(f"no Python in MCSWEEP_ARVIZ has ArviZ {major.decode()}.x")
-
-
 def r_with(*packages):
     probe = "; ".join(f"find.package('{name}')" for name in packages)
     if subprocess.run([need("Rscript"), "-e", probe], capture_output=True).returncode:
@@ -128,6 +118,8 @@ def test_loaders_reproduce_the_statistics(script, interpreter):
     np.savetxt("t.csv", rows, delimiter=",", header=MATRIX_HEADER, comments="")
     mcsweep("extract", "t.csv", "-o", "plain.h5")
     assert_agrees([*loader, "plain.h5"], "t.csv")
+    mcsweep("run", ROOT / "configs/predictive.yaml", "--chains", 2, "-o", "more.h5")
+    assert_agrees([*loader, "more.h5"], "more.h5")
 
 
 @pytest.mark.slow

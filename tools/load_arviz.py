@@ -11,7 +11,9 @@ import numpy as np
 import xarray as xr
 
 path = sys.argv[1]
-posterior = xr.Dataset(az.from_netcdf(path)["posterior"].data_vars)
+run = az.from_netcdf(path)
+groups = [name for name in ("posterior", "log_likelihood", "posterior_predictive") if name in run]
+posterior = xr.merge([xr.Dataset(run[name].data_vars) for name in groups])
 if "step_size" in posterior.dims:
     if len(sys.argv) > 2:
         step_size = float(sys.argv[2])

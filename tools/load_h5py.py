@@ -11,6 +11,8 @@ from statistics import NormalDist
 import h5py
 import numpy as np
 
+GROUPS = ("posterior", "log_likelihood", "posterior_predictive")
+
 
 def choose_step(file: h5py.File, wanted: str | None) -> tuple[int, ...]:
     """What comes before the chain in every index."""
@@ -64,7 +66,8 @@ def main() -> None:
         # Past its count, a chain of an unfinished run holds zeros, not draws.
         done = file["chain_stats/draws_done"][step]
         print("variable,rhat,ess_bulk,ess_tail")
-        for name, dataset in file["posterior"].items():
+        groups = [file[name] for name in GROUPS if name in file]
+        for name, dataset in (item for group in groups for item in group.items()):
             if "CLASS" in dataset.attrs:  # the labels of a dimension
                 continue
             draws = dataset[step][done > 0, :done[done > 0].min()]

@@ -19,9 +19,12 @@ read_mcsweep <- function(path, step_size = NA) {
   }
   # Past its count, a chain of an unfinished run holds zeros, not draws.
   done <- as.numeric(at_step(file[["chain_stats/draws_done"]]))
-  variables <- Filter(function(name) !group[[name]]$attr_exists("CLASS"), names(group))
-  arrays <- lapply(variables, function(name) {
-    x <- aperm(at_step(group[[name]]))
+  groups <- intersect(c("posterior", "log_likelihood", "posterior_predictive"), names(file))
+  paths <- unlist(lapply(groups, function(name) file.path(name, names(file[[name]]))))
+  variables <- Filter(function(path) !file[[path]]$attr_exists("CLASS"), paths)
+  arrays <- lapply(variables, function(path) {
+    name <- basename(path)
+    x <- aperm(at_step(file[[path]]))
     shape <- dim(x)[-(1:2)]
     indices <- do.call(paste, c(expand.grid(lapply(shape, seq_len)), sep = ","))
     labels <- if (length(shape)) paste0(name, "[", indices, "]") else name
