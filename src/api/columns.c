@@ -82,7 +82,7 @@ static int make_table(struct mc_outcome *outcome, size_t kind, struct mc_error *
     } else if (kind == VERDICT) {
         for (size_t r = 0; r < outcome->results.count; r++) {
             struct mc_row row = {0};
-            mc_add_verdict(&row, &outcome->results.results[r]);
+            mc_add_verdict(&outcome->arena, &row, &outcome->results.results[r]);
             add_row(&gathering, row.cells, row.count);
         }
     } else {

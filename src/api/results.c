@@ -118,6 +118,8 @@ static int sample(mcsweep *s, const struct mc_settings *settings, struct mc_erro
     if (status != MC_OK && status != MC_NOT_CONVERGED)
         return mc_fail(err, status, "%s", missed.message);
     outcome->results = (struct mc_results){1, result};
+    result->settings = mc_copy(&outcome->arena, &plan.header, 1, sizeof plan.header);
+    result->output = settings->callback ? NULL : settings->output;
     outcome->output = settings->output;
     if (settings->table == MC_SHOW_COVARIANCE)
         MC_TRY(add_covariances(outcome, settings, err));

@@ -9,6 +9,7 @@ sources += files(
   'ordering.c',
   'path.c',
   'process.c',
+  'printable.c',
   'replace.c',
   'space.c',
   'spelling.c',

@@ -1,4 +1,5 @@
 #include "api/handle.h"
+#include "base/printable.h"
 #include "base/size.h"
 #include "base/spelling.h"
 #include "base/text.h"
@@ -6,7 +7,6 @@
 #include "cli/signals.h"
 #include "hdf5/library.h"
 #include "parallel/launcher.h"
-#include "report/printable.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -10,7 +10,6 @@ cli_sources += files(
   'main.c',
   'reduce.c',
   'reference.c',
-  'repeat.c',
   'report.c',
   'results.c',
   'run.c',

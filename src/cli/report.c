@@ -3,14 +3,14 @@
 #include "api/reading.h"
 #include "base/io.h"
 #include "base/path.h"
+#include "base/printable.h"
 #include "base/replace.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "cli/repeat.h"
+#include "config/command.h"
 #include "config/keys.h"
 #include "parallel/ranks.h"
 #include "report/html/report.h"
-#include "report/printable.h"
 #include "store/extract.h"
 #include "store/paths.h"
 
@@ -108,7 +108,9 @@ static struct mc_provenance origin_of(struct mc_arena *arena, const struct mc_ru
         if (repeated || (output == path && mc_is_hdf5_extract(path)))
             continue;
         if (i == 0 || mc_run_file_inspect(arena, path, &header, &offsets, &ignored) == MC_OK)
-            commands[count++] = mc_repeat_command(arena, &header, name_for_repeat(arena, run, i));
+            commands[count++] = mc_text_of_command(
+                arena, &(struct mc_run_command){header.attribute_count, header.attributes,
+                                                .output = name_for_repeat(arena, run, i)});
     }
     return (struct mc_provenance){run, count, commands};
 }

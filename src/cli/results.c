@@ -1,6 +1,6 @@
 #include "cli/results.h"
 
-#include "report/printable.h"
+#include "base/printable.h"
 #include "report/views.h"
 
 static void print_overviews(const struct mc_results *results)

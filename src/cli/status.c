@@ -1,9 +1,9 @@
 #include "cli/cli.h"
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "cli/describe.h"
 #include "parallel/ranks.h"
-#include "report/printable.h"
 #include "run/status.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 sources += files(
   'arrays.c',
+  'command.c',
   'grids.c',
   'keys.c',
   'lists.c',

@@ -30,7 +30,14 @@ static struct mc_result describe(struct mc_arena *arena, const struct mc_run *ru
         for (size_t i = 0; i < run->variables[v].size; i++)
             derived[column + i] = (int8_t)(run->foreign || run->variables[v].derived ||
                                            mc_element_is_fixed(&run->variables[v], i));
+    bool as_run = !run->foreign && run->path_count == 1 && !run->discarded &&
+                  !run->omitted_columns && run->thin == mc_run_count(&run->header, "thin") &&
+                  !mc_run_attribute(&run->header, "extracted_from") &&
+                  !mc_run_attribute(&run->header, "density_hash");
     return (struct mc_result){
+        .settings = &run->header,
+        .output = as_run ? mc_finished_name(arena, run->paths[0]) : NULL,
+        .foreign = run->foreign,
         .label = mc_strdup(arena, run->label),
         .model = attribute_text(arena, run, "model"),
         .sampler = attribute_text(arena, run, "sampler"),
@@ -342,6 +349,8 @@ int mc_reduce_file(struct mc_arena *arena, const char *path, const struct mc_req
             names[column] = mc_strdup(arena, result->names[column]);
         result->names = names;
         result->exact = exact;
+        result->settings = NULL;
+        result->output = NULL;
         result->unfinished = false;
         status = reduce_run(arena, runs.runs, request, true, result, err);
         for (size_t p = 0; p < result->point_count; p++)

@@ -2,6 +2,7 @@
 
 #include "base/ordering.h"
 #include "base/size.h"
+#include "verdict/remedy.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -296,7 +297,7 @@ void mc_table_rows(const struct mc_results *results, enum mc_table_kind table,
         }
 }
 
-void mc_add_verdict(struct mc_row *row, const struct mc_result *result)
+void mc_add_verdict(struct mc_arena *arena, struct mc_row *row, const struct mc_result *result)
 {
     mc_add_text(row, "run", result->label);
     mc_add_text(row, "model", result->model);
@@ -309,4 +310,6 @@ void mc_add_verdict(struct mc_row *row, const struct mc_result *result)
     mc_add_number(row, "good_to", MC_CELL_LABEL, result->good_to);
     mc_add_number(row, "next_from", MC_CELL_LABEL, result->next_from);
     mc_add_number(row, "next_to", MC_CELL_LABEL, result->next_to);
+    const char *command = mc_next_command(arena, result);
+    mc_add_text(row, "next_command", command ? command : "");
 }

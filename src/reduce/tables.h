@@ -38,7 +38,7 @@ void mc_add_text(struct mc_row *row, const char *column, const char *text);
 void mc_add_scaled(struct mc_row *row, const char *column, double number, double scale);
 
 /* The verdict on one run, without its sentences. */
-void mc_add_verdict(struct mc_row *row, const struct mc_result *result);
+void mc_add_verdict(struct mc_arena *arena, struct mc_row *row, const struct mc_result *result);
 
 /* Every row of a table has the same columns. Cells last only as long as the call. */
 typedef void mc_row_handler(void *context, const struct mc_cell *cells, size_t count);

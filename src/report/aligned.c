@@ -1,8 +1,8 @@
 #include "report/aligned.h"
 
+#include "base/printable.h"
 #include "base/size.h"
 #include "report/numbers.h"
-#include "report/printable.h"
 #include "report/views.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
+#include "base/printable.h"
 #include "report/numbers.h"
-#include "report/printable.h"
 #include "report/views.h"
 #include "verdict/advice.h"
 
@@ -62,7 +62,7 @@ static void write_verdict(FILE *out, const struct mc_result *result)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_row row = {0};
-    mc_add_verdict(&row, result);
+    mc_add_verdict(&arena, &row, result);
     fputs("\n  {", out);
     write_members(out, row.cells, row.count);
     fputs(", \"text\": [", out);

@@ -5,7 +5,6 @@ sources += files(
   'json.c',
   'numbers.c',
   'overview.c',
-  'printable.c',
 )
 
 subdir('html')

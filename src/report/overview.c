@@ -1,13 +1,14 @@
 /* A result on one screen or two, however many step sizes and variables it has. */
 #include "base/ordering.h"
+#include "base/printable.h"
 #include "base/size.h"
 #include "reduce/stored.h"
 #include "report/aligned.h"
 #include "report/numbers.h"
-#include "report/printable.h"
 #include "report/views.h"
 #include "verdict/advice.h"
 #include "verdict/criteria.h"
+#include "verdict/remedy.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -291,6 +292,9 @@ void mc_print_overview(FILE *out, const struct mc_result *result)
     struct mc_sentences sentences = mc_verdict_sentences(&arena, result);
     for (size_t i = 0; i < sentences.count; i++)
         print_wrapped(out, mc_printable(&arena, sentences.lines[i]));
+    const char *command = mc_next_command(&arena, result);
+    if (command)
+        fprintf(out, "Next:\n  %s\n", command);
     print_variables(out, &arena, result);
     print_covariance(out, result);
 }

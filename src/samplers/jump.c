@@ -91,6 +91,7 @@ static void transition(void *self, struct mc_batch *batch)
 const struct mc_sampler MC_VARIANT(mc_sampler_jump) = {
     .name = "jump",
     .summary = "local steps mixed with jumps between the modes that warm-up finds",
+    .crosses_modes = true,
     .version = 2,
     .vectors = 16,
     .idle = 40,

@@ -88,6 +88,7 @@ static void transition(void *self, struct mc_batch *batch)
 const struct mc_sampler MC_VARIANT(mc_sampler_rwm) = {
     .name = "rwm",
     .summary = "random-walk Metropolis with normal proposals",
+    .fixed_scales = true,
     .version = 1,
     .vectors = 16,
     .self_size = sizeof(struct mc_walk),

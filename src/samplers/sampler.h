@@ -22,6 +22,8 @@ struct mc_sampler {
     size_t idle;        /* about how many of its words lie out of the cache for each one in it */
     size_t self_size;   /* of the zeroed struct that is passed as `self`, one for each thread */
     bool uses_gradient; /* by central differences, if the model has none */
+    bool fixed_scales;  /* it learns nothing of the posterior's shape */
+    bool crosses_modes; /* when chains sit in separate modes, these are advised in turn */
     /* Optional. Stored for each draw beside lp and accepted, from batch->stats. */
     const struct mc_draw_stat *stats;
     size_t stat_count;

@@ -225,6 +225,7 @@ static void transition(void *self, struct mc_batch *batch)
 const struct mc_sampler MC_VARIANT(mc_sampler_tempering) = {
     .name = "tempering",
     .summary = "parallel tempering, with a tuned ladder of temperatures for each chain",
+    .crosses_modes = true,
     .version = 1,
     .vectors = 16,
     .idle = 8,

@@ -3,15 +3,13 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "verdict/criteria.h"
+#include "verdict/remedy.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-/* Past this R-hat, chains are too far apart for their disagreement to tell how long they need. */
-#define FAR_APART 1.2
 
 void mc_say(struct mc_arena *arena, struct mc_sentences *sentences, const char *format, ...)
 {
@@ -112,8 +110,7 @@ static void say_wrong_mean(struct advice *advice)
     size_t column = totals->exact_column;
     SAY_OF(column,
            "The chains agree, but the mean of %s is %.4g, which is %.0f standard errors from the "
-           "exact %.4g. They miss part of the target: try dispersed starts, larger step sizes, or "
-           "another sampler.",
+           "exact %.4g. They miss part of the target.",
            advice->result->names[column], advice->best->variables[column].mean, totals->exact_error,
            advice->result->exact->mean[column]);
 }
@@ -122,13 +119,10 @@ static void say_stuck(struct advice *advice)
 {
     const struct mc_point *best = advice->best;
     size_t stuck = best->totals.stuck_chains;
-    const char *fix = stuck < best->shape->chains / 2 ? " Run longer, or with a smaller step size."
-                                                      : " Try a smaller step size.";
     SAY_OF(best->totals.rhat_column,
            "%zu of %" PRIu64
-           " chains %s stuck, without a move after warm-up (see '--table chains').%s",
-           stuck, best->shape->chains, stuck == 1 ? "is" : "are",
-           isnan(best->shape->step_size) ? "" : fix);
+           " chains %s stuck, without a move after warm-up (see '--table chains').",
+           stuck, best->shape->chains, stuck == 1 ? "is" : "are");
 }
 
 static void say_contradicted(struct advice *advice, const struct mc_point *point,
@@ -152,35 +146,6 @@ static void say_undefined(struct advice *advice)
            mc_variable_note(advice->arena, &advice->best->variables[column]));
 }
 
-/* Up to two significant digits. */
-static double round_up(double value)
-{
-    double unit = pow(10, fmax(0, floor(log10(value)) - 1));
-    return ceil(value / unit) * unit;
-}
-
-/* ESS grows in step with the draws, and R-hat squared less one falls in step. The margin is for
- * noise, and for short chains, which overstate their ESS. */
-static void say_draws_needed(struct advice *advice)
-{
-    const struct mc_point *best = advice->best;
-    const struct mc_totals *totals = &best->totals;
-    double by_rhat = (totals->rhat * totals->rhat - 1) / (MC_RHAT_LIMIT * MC_RHAT_LIMIT - 1);
-    double by_ess = totals->ess_needed / totals->ess_min;
-    double factor = 1.5 * fmax(totals->rhat < FAR_APART ? by_rhat : 0, by_ess);
-    double draws = (double)best->shape->draws;
-    if (totals->nested && best->failures & MC_FAILS_RHAT)
-        SAY("Superchains still remember their starts, so lengthen the warm-up.");
-    if (totals->rhat >= FAR_APART)
-        SAY("It needs about %.0f draws in each chain, not %.0f, or perhaps far more. Chains in "
-            "separate modes need --sampler jump or tempering, and parameters of very different "
-            "scales need adaptive or nuts. Chains that drift without bound point to an improper "
-            "posterior.",
-            round_up(draws * fmax(factor, 10)), draws);
-    else if (factor > 1 && isfinite(factor))
-        SAY("It needs about %.0f draws in each chain, not %.0f.", round_up(draws * factor), draws);
-}
-
 static void say_not_converged(struct advice *advice)
 {
     const struct mc_result *result = advice->result;
@@ -193,7 +158,8 @@ static void say_not_converged(struct advice *advice)
     if (best->failures & MC_FAILS_CONTRADICTED)
         say_contradicted(advice, best, "It is");
     if (best->failures & MC_FAILS_DIVERGED) {
-        SAY("%.2g%% of transitions diverged, and that must be under %g%%.",
+        SAY("%.0f divergences in %.0f transitions: %.2g%% diverged, and that must be under %g%%.",
+            totals->divergences, totals->transitions,
             100 * totals->divergences / totals->transitions, 100 * MC_DIVERGENCE_LIMIT);
         SHOW(.kind = MC_IN_DIVERGENCES);
     }
@@ -221,15 +187,10 @@ static void say_not_converged(struct advice *advice)
                result->names[totals->stray_column]);
     if (best->failures & MC_FAILS_UNVISITED)
         SAY("The chains agree, but never visit a part of the start range that holds about %.2g%% "
-            "of the mass, or more. Try --sampler jump or --sampler tempering.",
+            "of the mass, or more.",
             100 * totals->unvisited_mass / (1 + totals->unvisited_mass));
     if (best->failures & MC_FAILS_EXACT_MEAN)
         say_wrong_mean(advice);
-    bool length_may_help =
-        !(best->failures & (MC_FAILS_FLOAT_LIMIT | MC_FAILS_CONTRADICTED | MC_FAILS_MISSED_MODE)) &&
-        totals->stuck_chains < best->shape->chains;
-    if (best->failures & (MC_FAILS_RHAT | MC_FAILS_ESS) && length_may_help)
-        say_draws_needed(advice);
 }
 
 /* Those that pass every test of their own would puzzle a reader most. */
@@ -253,18 +214,6 @@ static void say_others_contradicted(struct advice *advice)
             mc_sprintf(advice->arena, "%zu step sizes pass their own tests, but are", count));
 }
 
-static void say_how_to_cross(struct advice *advice)
-{
-    const struct mc_result *result = advice->result;
-    unsigned failures = 0;
-    for (size_t p = 0; p < result->point_count; p++)
-        failures |= result->points[p].failures;
-    if (failures & MC_FAILS_CONTRADICTED && strcmp(result->sampler, "jump") != 0 &&
-        strcmp(result->sampler, "tempering") != 0)
-        SAY("If the target has separate modes, --sampler jump or --sampler tempering may cross "
-            "between them faster.");
-}
-
 static void say_if_not_nested(struct advice *advice)
 {
     if (advice->best->shape->superchains && !advice->best->totals.nested)
@@ -272,7 +221,7 @@ static void say_if_not_nested(struct advice *advice)
             "starts for the others.");
 }
 
-static void say_next_grid(struct advice *advice)
+static void say_if_flattened(struct advice *advice)
 {
     const struct mc_result *result = advice->result;
     if (result->flattened)
@@ -280,17 +229,6 @@ static void say_next_grid(struct advice *advice)
                      " the draws are nearly independent, so the curve cannot "
                      "rank step sizes. To do that, thin less; --keep best saves the disk.",
                      advice->best->shape->thin);
-    if (isnan(result->next_from))
-        return;
-    double step = advice->best->shape->step_size;
-    bool down = result->next_from < step / 3;
-    bool up = result->next_to > step * 3;
-    SAY_OF_CURVE("No %s step size was tried, and one may be better. Try next: --step-size %s:%s:9",
-                 down == up ? "other"
-                 : down     ? "smaller"
-                            : "larger",
-                 mc_text_of_number(result->next_from).text,
-                 mc_text_of_number(result->next_to).text);
 }
 
 const char *mc_verdict_scope(struct mc_arena *arena, const struct mc_result *result)
@@ -344,8 +282,10 @@ struct mc_sentences mc_verdict_sentences(struct mc_arena *arena, const struct mc
     say_if_not_nested(advice);
     mc_add_sampler_advice(arena, result->best, &advice->sentences);
     say_others_contradicted(advice);
-    say_how_to_cross(advice);
-    say_next_grid(advice);
+    say_if_flattened(advice);
+    const char *remedy = mc_remedy_for(arena, result).advice;
+    if (remedy)
+        SAY("%s", remedy);
     if (result->unfinished)
         SAY("The run is unfinished; this uses the draws that are complete.");
     return advice->sentences;

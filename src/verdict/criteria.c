@@ -168,12 +168,16 @@ static double two_digits(double value)
     return strtod(decimal.text, NULL);
 }
 
-/* An acceptance rate near 0 or 1 says that the optimum is far off. */
+/* An acceptance rate near 0 or 1 says that the optimum is far off. If the whole grid has one, which
+ * of its step sizes is best is chance. */
 static void suggest_grid(struct mc_result *result)
 {
-    const struct mc_point *best = result->best;
-    bool lowest = best == result->points,
-         highest = best == result->points + result->point_count - 1;
+    const struct mc_point *first = result->points, *last = first + result->point_count - 1;
+    const struct mc_point *best = mc_converged(result->best)                     ? result->best
+                                  : first->totals.acceptance < MC_LOW_ACCEPTANCE ? first
+                                  : last->totals.acceptance > MC_HIGH_ACCEPTANCE ? last
+                                                                                 : result->best;
+    bool lowest = best == first, highest = best == last;
     double step = best->shape->step_size, acceptance = best->totals.acceptance;
     if (!lowest && !highest)
         return;
@@ -182,7 +186,7 @@ static void suggest_grid(struct mc_result *result)
         result->next_to = two_digits(step / 2);
     } else if (highest && acceptance > 0.99) {
         result->next_from = two_digits(step * 2);
-        result->next_to = two_digits(step * 1e3);
+        result->next_to = two_digits(step * fmax(1e3, 3 / fmax(1 - acceptance, 1e-6)));
     } else {
         result->next_from = two_digits(step / (!lowest ? 2 : acceptance < 0.05 ? 30 : 10));
         result->next_to = two_digits(step * (!highest ? 2 : acceptance > 0.9 ? 30 : 10));

@@ -4,6 +4,9 @@
 #include "verdict/result.h"
 
 #define MC_RHAT_LIMIT 1.01
+/* Beyond these, a step size is far from any that works. */
+#define MC_LOW_ACCEPTANCE 0.03
+#define MC_HIGH_ACCEPTANCE 0.95
 #define MC_DIVERGENCE_LIMIT 0.001
 enum { MC_LEAST_ESS = 400, MC_LEAST_ESS_PER_CHAIN = 50 };
 

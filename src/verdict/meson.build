@@ -5,6 +5,7 @@ sources += files(
   'criteria.c',
   'mode_advice.c',
   'point.c',
+  'remedy.c',
   'sampler_advice.c',
   'totals.c',
 )

@@ -5,9 +5,11 @@
 
 /* One run's curve. */
 struct mc_result {
-    const char *label;           /* its first file */
-    const char *model, *sampler; /* "" if unknown */
-    bool unfinished;
+    const char *label;                    /* its first file */
+    const char *model, *sampler;          /* "" if unknown */
+    const struct mc_run_header *settings; /* NULL if they are not known */
+    const char *output; /* the file that a command with those settings wrote, or NULL */
+    bool unfinished, foreign;
     bool picked; /* `best` is the step size that the user chose, and not known to be the best */
     size_t columns;
     size_t omitted_columns, omitted_chains; /* of the run, which were not judged */

@@ -9,14 +9,10 @@ static void advise_on_trajectories(struct mc_arena *arena, const struct mc_point
                                    struct mc_sentences *sentences)
 {
     const struct mc_totals *totals = &point->totals;
-    if (totals->divergences > 0)
-        mc_say(
-            arena, sentences,
-            "%.0f divergence%s in %.0f transitions. Where they occur the draws may be biased: %s, "
-            "or reparameterise the model.",
-            totals->divergences, totals->divergences == 1 ? "" : "s", totals->transitions,
-            isnan(point->shape->step_size) ? "raise the target acceptance"
-                                           : "use a smaller step size");
+    if (totals->divergences > 0 && !(point->failures & MC_FAILS_DIVERGED))
+        mc_say(arena, sentences,
+               "%.0f divergence%s in %.0f transitions: few, but draws near them may be biased.",
+               totals->divergences, totals->divergences == 1 ? "" : "s", totals->transitions);
     else if (totals->divergences == 0)
         mc_say(arena, sentences, "No divergences.");
     if (totals->depth_hits > 0)

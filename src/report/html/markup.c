@@ -1,6 +1,6 @@
 #include "report/html/markup.h"
 
-#include "report/printable.h"
+#include "base/printable.h"
 
 #include <string.h>
 

@@ -8,6 +8,7 @@
 #include "report/html/markup.h"
 #include "report/html/table.h"
 #include "verdict/advice.h"
+#include "verdict/remedy.h"
 
 #include <math.h>
 #include <string.h>
@@ -78,6 +79,14 @@ static void write_options(const struct page *page)
     fputs("</p>\n", page->out);
 }
 
+static void put_command(const struct page *page, const char *tag, const char *command)
+{
+    fprintf(page->out, "<%s class=\"command\">", tag);
+    for (char *rest = mc_strdup(page->arena, command); rest; fputs(rest ? "\n" : "", page->out))
+        mc_put_text(page->out, strsep(&rest, "\n"));
+    fprintf(page->out, "</%s>\n", tag);
+}
+
 /* NULL if the page does not show it. */
 static const char *id_of(const struct page *page, const struct mc_focus *focus,
                          struct mc_evidence evidence)
@@ -104,7 +113,14 @@ static void write_verdict(const struct page *page, const struct mc_focus *focus,
             fprintf(out, " <a href=\"#%s\">See the plot</a>", id);
         fputs("</li>\n", out);
     }
-    fputs("</ul></div>\n", out);
+    fputs("</ul>", out);
+    /* A reader of the page has neither its folder nor its files. */
+    struct mc_result here = *focus->result;
+    here.output = here.output ? basename(here.output) : NULL;
+    const char *command = mc_next_command(page->arena, &here);
+    if (command && strlen(command) < LONGEST_COMMANDS)
+        put_command(page, "code", command);
+    fputs("</div>\n", out);
 }
 
 static void write_contents(const struct page *page, const struct mc_focus *focus)
@@ -193,12 +209,7 @@ static void write_commands(const struct page *page, const struct mc_provenance *
         if (!shown)
             fputs("<p class=\"note\">To repeat the run, in the folder where it was made:</p>\n",
                   out);
-        fputs("<pre class=\"command\">", out);
-        char *rest = mc_strdup(page->arena, origin->commands[shown]);
-        while (rest) {
-            mc_put_text(out, strsep(&rest, "\n"));
-            fputs(rest ? "\n" : "</pre>\n", out);
-        }
+        put_command(page, "pre", origin->commands[shown]);
     }
     if (shown < origin->command_count)
         fprintf(out,

@@ -30,7 +30,7 @@ for (const plot of document.querySelectorAll("figure > svg")) {
 }
 
 // navigator.clipboard is absent from a page that came over plain HTTP, and this is not.
-for (const command of document.querySelectorAll("pre.command"))
+for (const command of document.querySelectorAll(".command"))
   addButton(command, "Copy", button => {
     getSelection().selectAllChildren(command);
     if (document.execCommand("copy")) button.textContent = "Copied";

@@ -1,8 +1,8 @@
 #include "report/html/plot.h"
 
+#include "base/printable.h"
 #include "base/size.h"
 #include "report/html/markup.h"
-#include "report/printable.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

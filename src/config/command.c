@@ -1,7 +1,7 @@
-#include "cli/repeat.h"
+#include "config/command.h"
 
+#include "base/printable.h"
 #include "config/keys.h"
-#include "report/printable.h"
 
 #include <string.h>
 
@@ -29,18 +29,32 @@ const char *mc_shell_word(struct mc_arena *arena, const char *text)
     return mc_sprintf(arena, "$'%s'", mc_printable(arena, escaped(arena, text, "\\x27", "\\\\")));
 }
 
-/* Defaults are spelled out, as a later release may have others, unless they ask for nothing. */
-static bool goes_without_saying(const struct mc_key *key, const char *text, const char *sampler)
+/* The defaults of chains, warm-up and draws depend on the model too. */
+static bool goes_without_saying(const struct mc_key *key, const char *text, const char *sampler,
+                                bool brief)
 {
     const char *usual = mc_key_default(key, sampler);
-    return usual && strcmp(text, usual) == 0 && (usual == key->unset || !key->value);
+    bool fixed = !key->special_fallback && strcmp(key->name, "chains") != 0;
+    return usual && strcmp(text, usual) == 0 &&
+           (usual == key->unset || !key->value || (brief && fixed));
+}
+
+static const char *text_of(const struct mc_run_command *command, const char *key)
+{
+    for (size_t i = 0; i < command->change_count; i++)
+        if (strcmp(command->changes[i].key, key) == 0)
+            return command->changes[i].value;
+    for (size_t i = 0; i < command->attribute_count; i++)
+        if (strcmp(command->attributes[i].name, key) == 0)
+            return command->attributes[i].text;
+    return NULL;
 }
 
 /* Lines break between flags, since a browser would break them at a hyphen. */
 static const char *extended(struct mc_arena *arena, const char *command, const char *flag,
                             const char *value)
 {
-    enum { LINE_WIDTH = 100 };
+    enum { LINE_WIDTH = 92 };
     const char *words =
         value ? mc_sprintf(arena, "%s %s", flag, mc_shell_word(arena, value)) : flag;
     const char *last_line = strrchr(command, '\n');
@@ -48,15 +62,15 @@ static const char *extended(struct mc_arena *arena, const char *command, const c
     return mc_sprintf(arena, "%s%s%s", command, fits ? " " : " \\\n    ", words);
 }
 
-const char *mc_repeat_command(struct mc_arena *arena, const struct mc_run_header *header,
-                              const char *output)
+const char *mc_text_of_command(struct mc_arena *arena, const struct mc_run_command *command)
 {
-    const char *sampler = mc_run_attribute(header, "sampler"), *command = "mcsweep run";
+    const char *sampler = text_of(command, "sampler"), *line = "mcsweep run";
     for (const struct mc_key *key = mc_keys; key < mc_keys + mc_key_count; key++) {
-        const char *text = mc_run_attribute(header, key->name);
+        const char *text = text_of(command, key->name);
         if (text && key->commands & MC_RUN && key->role != MC_TRANSIENT &&
-            !goes_without_saying(key, text, sampler))
-            command = extended(arena, command, mc_key_flag(arena, key), key->value ? text : NULL);
+            (!sampler || mc_key_suits(key, sampler)) &&
+            !goes_without_saying(key, text, sampler, command->brief))
+            line = extended(arena, line, mc_key_flag(arena, key), key->value ? text : NULL);
     }
-    return extended(arena, command, "-o", output);
+    return extended(arena, line, "-o", command->output);
 }

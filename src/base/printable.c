@@ -1,4 +1,4 @@
-#include "report/printable.h"
+#include "base/printable.h"
 
 #include <langinfo.h>
 #include <locale.h>
