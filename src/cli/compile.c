@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "cli/cli.h"
 #include "models/model.h"
 #include "parallel/ranks.h"
@@ -13,11 +12,10 @@ int mc_command_compile(const struct mc_settings *settings, struct mc_error *err)
     const char *name = basename(source), *dot = strrchr(name, '.');
     if (!output)
         output = mc_sprintf(&arena, "%.*s.so", dot ? (int)(dot - name) : 0, name);
-    if (!mc_ends_with(output, ".so"))
-        return mc_fail(err, MC_BAD_INPUT, "the output %s must end in .so", output);
     if (mc_rank() != 0)
         return MC_OK;
-    MC_TRY(mc_model_compile(source, output, err));
+    struct mc_model_request request = {.name = source, .stan_backend = settings->stan_backend};
+    MC_TRY(mc_model_compile(&request, output, err));
     puts(output);
     return MC_OK;
 }

@@ -82,6 +82,7 @@ struct mc_settings {
     struct mc_sampler_options options; /* complete, and the home of `warmup` */
 
     enum mc_keep keep;
+    unsigned stan_backend; /* enum mc_stan_backend */
     size_t max_disk;
     double checkpoint_every, max_time; /* seconds */
     double until_rhat, until_ess;

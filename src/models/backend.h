@@ -18,7 +18,8 @@ struct mc_loader {
     int (*load)(struct mc_arena *arena, const struct mc_model_request *request,
                 struct mc_model **model, struct mc_error *err);
     /* Optional: mc_model_compile. */
-    int (*compile)(const char *source, const char *output, struct mc_error *err);
+    int (*compile)(const struct mc_model_request *request, const char *output,
+                   struct mc_error *err);
 };
 
 /* No variable may have the name of an axis of the result. */
@@ -58,9 +59,6 @@ struct mc_row_functions {
      * if `seeds` is NULL, only the parameters are wanted. */
     int (*outputs)(const struct mc_model *model, struct mc_rows *rows, const uint64_t *seeds,
                    double *values, struct mc_error *err);
-    /* Only without declared constraints: mc_model_unconstrain. Any thread may call it. */
-    int (*unconstrain)(const struct mc_model *model, const double *point, double *position,
-                       struct mc_error *err);
     /* Optional: makes rows->thread->state, in the calling thread, before its first call. Threads
      * come and go with each pass over the chains, so keep what is costly in a pool. */
     int (*open_thread)(const struct mc_model *model, void **state, struct mc_error *err);

@@ -197,7 +197,7 @@ int mc_model_unconstrain(const struct mc_model *model, const double *point, doub
                          struct mc_error *err)
 {
     if (!model->constraints)
-        return model->rows->unconstrain(model, point, position, err);
+        return model->unconstrain(model, point, position, err);
     for (size_t k = 0; k < model->constraint_count; k++) {
         const struct mc_constraint *c = &model->constraints[k];
         size_t wrong = mc_unconstrain(c, point + c->column, position + c->coordinate);

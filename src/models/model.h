@@ -76,6 +76,9 @@ struct mc_model {
     mc_outputs_function *outputs;
     /* values[vectors][parameter_columns]. */
     void (*constrain)(const struct mc_model *model, const struct mc_model_call *call, void *values);
+    /* Only if the back end has transforms of its own: mc_model_unconstrain. */
+    int (*unconstrain)(const struct mc_model *model, const double *point, double *position,
+                       struct mc_error *err);
 
     /* Optional, and NULL together: exact conditional draws for the coordinates marked in
      * drawn[dim]. Block by block, redraws those of the active lanes from struct mc_random
@@ -106,20 +109,25 @@ struct mc_model {
 /* Beside an evaluation that takes this long, all of mcsweep's own work is nothing. */
 #define MC_COSTLY_SECONDS 1e-3
 
+enum mc_stan_backend { MC_STAN_AUTO, MC_STAN_LANES, MC_STAN_CMDSTAN };
+
 struct mc_model_request {
     const char *name;                   /* a built-in, or a file whose ending tells its language */
     const struct mc_callback *callback; /* or else this, from a program */
     struct mc_data *data;
     uint64_t seed; /* for data that the model draws at random */
     enum mc_simd simd;
+    enum mc_stan_backend stan_backend;
 };
 
 /* Collective: what must be compiled is compiled once for all ranks. Freeing `arena` closes it. */
 int mc_model_open(struct mc_arena *arena, const struct mc_model_request *request,
                   const struct mc_model **model, struct mc_error *err);
 
-/* Writes a library that can stand for the source on nodes without a compiler. */
-int mc_model_compile(const char *source, const char *output, struct mc_error *err);
+/* Writes a .so that can stand for the source on nodes without a compiler, or a Stan program's .c.
+ */
+int mc_model_compile(const struct mc_model_request *request, const char *output,
+                     struct mc_error *err);
 
 /* For calls of at most `vectors`, all from the thread that frees `arena`, which ends it. */
 struct mc_model_thread *mc_model_thread_new(struct mc_arena *arena, const struct mc_model *model,

@@ -70,8 +70,10 @@ int mc_model_open(struct mc_arena *arena, const struct mc_model_request *request
     return MC_OK;
 }
 
-int mc_model_compile(const char *source, const char *output, struct mc_error *err)
+int mc_model_compile(const struct mc_model_request *request, const char *output,
+                     struct mc_error *err)
 {
+    const char *source = request->name;
     MC_SCOPED_ARENA(arena);
     const struct mc_loader *loader = loader_for(source);
     if (!loader || !loader->compile)
@@ -79,5 +81,8 @@ int mc_model_compile(const char *source, const char *output, struct mc_error *er
                        "%s is not a %s file; a C model is one file, and names any other code in "
                        "MC_SOURCES",
                        source, endings(&arena, true));
-    return loader->compile(source, output, err);
+    if (!mc_ends_with(output, ".so") &&
+        !(mc_ends_with(source, ".stan") && mc_ends_with(output, ".c")))
+        return mc_fail(err, MC_BAD_INPUT, "the output %s must end in .so", output);
+    return loader->compile(request, output, err);
 }

@@ -67,6 +67,7 @@ int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *setting
         err));
     struct mc_model_request request = {.name = settings->model,
                                        .data = data,
+                                       .stan_backend = settings->stan_backend,
                                        .callback = settings->callback,
                                        .seed = settings->seed,
                                        .simd = simd};

@@ -1,5 +1,6 @@
 #include "models/c/build.h"
 
+#include "base/hash.h"
 #include "base/path.h"
 #include "base/replace.h"
 #include "base/size.h"
@@ -276,5 +277,30 @@ int mc_c_library_of(struct mc_arena *arena, const char *source, unsigned variant
                     struct mc_library *library, struct mc_error *err)
 {
     struct mc_recipe recipe = {mc_toolchain_hash() + variants, build, &variants, false};
+    return mc_library_of(arena, source, &recipe, library, err);
+}
+
+struct generated {
+    unsigned variants;
+    const char *text;
+};
+
+static int build_generated(struct mc_arena *arena, const void *context, const char *source,
+                           const char *work, struct mc_built *built, struct mc_error *err)
+{
+    const struct generated *generated = context;
+    const char *path = mc_sprintf(arena, "%s/%s.c", work, basename(source));
+    if (!mc_replace_file(path, generated->text, strlen(generated->text)))
+        return mc_cannot_compile_in(work, err);
+    MC_TRY(build(arena, &generated->variants, path, work, built, err));
+    *built = (struct mc_built){.library = built->library};
+    return MC_OK;
+}
+
+int mc_c_library_of_text(struct mc_arena *arena, const char *source, const char *text,
+                         unsigned variants, struct mc_library *library, struct mc_error *err)
+{
+    struct mc_recipe recipe = {mc_hash_text(mc_toolchain_hash() + variants, text), build_generated,
+                               &(struct generated){variants, text}, true};
     return mc_library_of(arena, source, &recipe, library, err);
 }

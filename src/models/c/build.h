@@ -10,3 +10,6 @@
  * which serves for all. */
 int mc_c_library_of(struct mc_arena *arena, const char *source, unsigned variants,
                     struct mc_library *library, struct mc_error *err);
+/* The same for C that was generated from `source`, and includes none of the user's files. */
+int mc_c_library_of_text(struct mc_arena *arena, const char *source, const char *text,
+                         unsigned variants, struct mc_library *library, struct mc_error *err);

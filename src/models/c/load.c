@@ -101,9 +101,10 @@ int mc_c_load(struct mc_arena *arena, const struct mc_model_request *request,
     return bound->plugin.pointwise ? MC_OK : screen(bound, err);
 }
 
-int mc_c_compile(const char *source, const char *output, struct mc_error *err)
+int mc_c_compile(const struct mc_model_request *request, const char *output, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
+    const char *source = request->name;
     struct mc_library library;
     struct mc_plugin plugin;
     enum mc_simd simd;

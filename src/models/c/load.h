@@ -12,4 +12,4 @@ int mc_c_load(struct mc_arena *arena, const struct mc_model_request *request,
               struct mc_model **model, struct mc_error *err);
 
 /* Writes a library that holds every variant. */
-int mc_c_compile(const char *source, const char *output, struct mc_error *err);
+int mc_c_compile(const struct mc_model_request *request, const char *output, struct mc_error *err);

@@ -59,19 +59,24 @@ int mc_stan_bind(struct mc_arena *arena, const struct mc_model_request *request,
     /* Another seed then gives another posterior. */
     if (program->random_data)
         hash = mc_hash(hash, &request->seed, sizeof request->seed);
-    *stan = (struct mc_stan_model){.model = {.name = mc_strdup(arena, request->name),
-                                             .backend = program->backend,
-                                             .simd = request->simd,
-                                             .pointwise = plugin->pointwise,
-                                             .thread_safe = true,
-                                             .rejects = true,
-                                             .model_hash = hash},
-                                   .program = program,
-                                   .noted_fault = MC_NEW(arena, atomic_flag, 1)};
+    *stan = (struct mc_stan_model){
+        .model = {.name = mc_strdup(arena, request->name),
+                  .backend = program->backend ? program->backend : "lanes " MC_VERSION,
+                  .simd = request->simd,
+                  .pointwise = plugin->pointwise,
+                  .thread_safe = true,
+                  .rejects = true,
+                  .model_hash = hash},
+        .program = program,
+        .noted_fault = MC_NEW(arena, atomic_flag, 1)};
     *model = &stan->model;
     MC_TRY(mc_stan_set_up(arena, stan, request, declined, err));
     MC_TRY(mc_model_declare(arena, *model, NULL, err));
-    mc_model_use_rows(*model, &mc_stan_rows);
+    if (plugin->pointwise)
+        mc_stan_use_rows(*model);
+    else
+        MC_PICK_VARIANT(struct mc_stan_lane_calls, mc_stan_lane_calls, request->simd)
+            ->attach(*model);
     mc_stan_mark_constraints(stan);
     return MC_OK;
 }

@@ -45,5 +45,9 @@ void mc_stan_note_generated(const struct mc_model *model, const struct mc_stan_o
 int mc_stan_check_position(const struct mc_stan_outcome *outcome, size_t dim,
                            const double *position);
 
-/* How a program in C++ is called. */
-extern const struct mc_row_functions mc_stan_rows;
+/* Each gives the model its functions: of a program in C++, and of one on lanes. */
+void mc_stan_use_rows(struct mc_model *model);
+struct mc_stan_lane_calls {
+    void (*attach)(struct mc_model *model);
+};
+MC_DECLARE_VARIANTS(struct mc_stan_lane_calls, mc_stan_lane_calls);

@@ -26,10 +26,11 @@ int mc_stan_load(struct mc_arena *arena, const struct mc_model_request *request,
     return mc_stan_bind(arena, request, &plugin, hash, model, NULL, err);
 }
 
-int mc_stan_compile(const char *source, const char *output, struct mc_error *err)
+int mc_stan_compile(const struct mc_model_request *request, const char *output,
+                    struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_library library;
-    MC_TRY(library_of(&arena, source, &library, err));
+    MC_TRY(library_of(&arena, request->name, &library, err));
     return mc_library_write(library, output, err);
 }

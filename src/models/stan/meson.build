@@ -16,3 +16,4 @@ sources += files(
   'setup.c',
   'stanc.c',
 )
+lane_sources += files('lanes.c')

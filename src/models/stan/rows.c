@@ -1,6 +1,6 @@
 /* Calls CmdStan's C++, one point at a time. */
-#include "base/hash.h"
 #include "models/stan/bound.h"
+#include "models/streams.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,14 +31,6 @@ static int evaluate(const struct mc_model *model, struct mc_rows *rows, double *
     return MC_OK;
 }
 
-static void next_uniform(void *streams, unsigned lanes, enum mc_variate kind, void *result)
-{
-    uint64_t *s = streams;
-    (void)lanes, (void)kind;
-    s[1]++;
-    *(double *)result = ((double)(mc_hash(0, s, 16) >> 12) + 0.5) * 0x1p-52;
-}
-
 static int outputs(const struct mc_model *model, struct mc_rows *rows, const uint64_t *seeds,
                    double *values, struct mc_error *err)
 {
@@ -51,9 +43,8 @@ static int outputs(const struct mc_model *model, struct mc_rows *rows, const uin
             program->constrain(&outcome.call, position, values);
             continue;
         }
-        uint64_t stream[2] = {seeds[row]};
-        program->generate(&outcome.call, position, (struct mc_rng){stream, 1, next_uniform},
-                          values);
+        struct mc_streams stream;
+        program->generate(&outcome.call, position, mc_rng_of_point(&stream, seeds[row]), values);
         if (status_of(&outcome, rows, row) != MC_OK)
             return mc_fail(err, MC_BAD_INPUT, "%s", reason.message);
         mc_stan_note_generated(model, &outcome);
@@ -69,5 +60,10 @@ static int unconstrain(const struct mc_model *model, const double *point, double
     return mc_stan_check_position(&outcome, model->dim, position);
 }
 
-const struct mc_row_functions mc_stan_rows = {
-    .has_gradient = true, .evaluate = evaluate, .outputs = outputs, .unconstrain = unconstrain};
+void mc_stan_use_rows(struct mc_model *model)
+{
+    static const struct mc_row_functions functions = {
+        .has_gradient = true, .evaluate = evaluate, .outputs = outputs};
+    mc_model_use_rows(model, &functions);
+    model->unconstrain = unconstrain;
+}

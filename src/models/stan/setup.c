@@ -173,6 +173,11 @@ int mc_stan_set_up(struct mc_arena *arena, struct mc_stan_model *stan,
         *declined = true;
         return MC_BAD_INPUT;
     }
+    if (host.declined)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "model %s was compiled for lanes, which do not take %s; compile it with "
+                       "--stan-backend cmdstan",
+                       request->name, err->message);
     if (host.failed)
         return mc_fail(err, MC_BAD_INPUT, "model %s: %s", request->name, err->message);
     stan->model.variables = stan->variables = host.variables;
