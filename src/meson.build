@@ -4,7 +4,7 @@ lane_sources = []
 cli_sources = []
 
 foreach folder : ['base', 'lanes', 'parallel', 'input', 'config', 'hdf5', 'store', 'stats',
-                  'models', 'samplers', 'import', 'verdict', 'reduce', 'engine', 'run', 'api',
+                  'models', 'stan', 'samplers', 'import', 'verdict', 'reduce', 'engine', 'run', 'api',
                   'report', 'cli']
   subdir(folder)
 endforeach
