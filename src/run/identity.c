@@ -4,7 +4,6 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "parallel/ranks.h"
-#include "run/fingerprint.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -45,14 +44,12 @@ const struct mc_attribute *mc_run_attributes(struct mc_arena *arena,
                                              const struct mc_settings *settings,
                                              const struct mc_job *job, size_t *count)
 {
-    struct mc_attribute *attributes = mc_settings_attributes(arena, settings, 6, count);
+    struct mc_attribute *attributes = mc_settings_attributes(arena, settings, 5, count);
     attributes[(*count)++] = hash_attribute(arena, "model_hash", job->model->model_hash);
     attributes[(*count)++] = hash_attribute(arena, "data_hash", job->model->data_hash);
     if (job->model->backend)
         attributes[(*count)++] =
             (struct mc_attribute){"backend", job->model->backend, MC_ATTRIBUTE_TEXT};
-    if (settings->callback)
-        attributes[(*count)++] = hash_attribute(arena, "density_hash", mc_density_fingerprint(job));
     attributes[(*count)++] = (struct mc_attribute){
         "sampler_version", mc_sprintf(arena, "%u", job->sampler->version), MC_ATTRIBUTE_COUNT};
     uint64_t more[] = {job->starts.sharing, job->options.auto_step_size};
@@ -90,8 +87,6 @@ static const char *describe(struct mc_arena *arena, const char *name,
 {
     if (strcmp(name, "data_hash") == 0)
         return "other data (from data or set)";
-    if (strcmp(name, "density_hash") == 0)
-        return "a density that gave other values";
     if (mc_ends_with(name, "_hash"))
         name = mc_sprintf(arena, "%.*s", (int)(strlen(name) - strlen("_hash")), name);
     const char *then = text_of(found, name), *now = text_of(wanted, name);

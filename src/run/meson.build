@@ -5,7 +5,6 @@ sources += files(
   'disk.c',
   'estimate.c',
   'evaluations.c',
-  'fingerprint.c',
   'identity.c',
   'init.c',
   'keep_best.c',
