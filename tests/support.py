@@ -52,6 +52,14 @@ def mcsweep(*args, ranks=None, status=0, env=None, timeout=300, **options):
     return result
 
 
+def call(*words, env=None, **options):
+    """What another program prints; it must succeed."""
+    result = subprocess.run(list(map(str, words)), env=environment(env), capture_output=True,
+                            stdin=subprocess.DEVNULL, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
 def little_room():
     """As a preexec_fn: no file can grow past 5 kB."""
     resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))

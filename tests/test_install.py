@@ -8,16 +8,9 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, ROOT, assert_same_draws, environment, mcsweep, need
+from support import PROGRAM, ROOT, assert_same_draws, call, mcsweep, need
 
 pytestmark = pytest.mark.unsanitized
-
-
-def call(*words, env=None, **options):
-    result = subprocess.run(list(map(str, words)), env=environment(env), capture_output=True,
-                            stdin=subprocess.DEVNULL, text=True, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 def only_programs(*names):

@@ -26,6 +26,10 @@ foreach name : plain_tests
        timeout: 600)
 endforeach
 
+test('library', executable('test_library', 'test_library.c', dependencies: unit_main,
+                           link_args: ['-Wl,--wrap=malloc', '-Wl,--wrap=calloc']),
+     env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 600)
+
 foreach simd, args : variant_args
   foreach name : lane_tests
     program = executable('test_@0@_@1@'.format(name, simd), 'test_@0@.c'.format(name),
