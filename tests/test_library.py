@@ -18,11 +18,11 @@ MODEL = """#include <mcsweep/model.h>
 struct data { int unused; };
 struct parameters { mc_real x; };
 static void setup(struct mc_setup *s, struct data *d) { mc_parameter(s, x); }
-static mc_real log_density(const struct data *d, struct parameters *p)
+static mc_real density(const struct data *d, const struct parameters *p)
 {
     return -0.5 * p->x * p->x + mc_erf(p->x);
 }
-MC_MODEL(.setup = setup, .log_density = log_density);
+MC_MODEL(.setup = setup, .density = density);
 """
 
 

@@ -26,7 +26,10 @@ foreach name : plain_tests
        timeout: 600)
 endforeach
 
-test('library', executable('test_library', 'test_library.c', dependencies: unit_main,
+# With the shared HDF5, whose own allocations then escape the wrappers.
+test('library', executable('test_library', 'main.c', 'test_library.c', link_with: core_archive,
+                           include_directories: includes,
+                           dependencies: [check, hdf5_shared, libraries],
                            link_args: ['-Wl,--wrap=malloc', '-Wl,--wrap=calloc']),
      env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 600)
 
