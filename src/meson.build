@@ -31,5 +31,7 @@ libmcsweep = shared_library('mcsweep', objects: core_archive.extract_objects(api
                             link_args: '-Wl,--version-script=' + exports, link_depends: exports,
                             version: meson.project_version(), install: true)
 
-# The command holds its own copy of the library, since it uses more than the public names.
-mcsweep = executable('mcsweep', cli_sources, c_args: unwinding, dependencies: core, install: true)
+# The command holds its own copy of the library, since it uses more than the public names. Each
+# shared library that it does without makes it start sooner.
+mcsweep = executable('mcsweep', cli_sources, c_args: unwinding, dependencies: core,
+                     link_args: '-static-libgcc', install: true)

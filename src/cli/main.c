@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 /* Messages quote users' files. One write, so that other ranks' output cannot split it. */
 static void print_line(const char *label, const char *message)
@@ -85,6 +86,14 @@ static int read_settings(struct mc_arena *arena, const struct mc_command_entry *
     return MC_OK;
 }
 
+/* Each HDF5 file stays open, and a job array may leave thousands. */
+static void allow_open_files(size_t operands)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 4 * operands + 256)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 struct invocation {
     struct mc_words words;
     const struct mc_command_entry *command; /* NULL if nothing is left to do */
@@ -115,6 +124,7 @@ static int dispatch(mcsweep *s, void *context, struct mc_error *err)
     const struct mc_command_entry *command;
     MC_TRY(find_command(name, &command, err));
     MC_TRY(mc_agree(read_settings(&s->arena, command, arguments, &call->settings, err), err));
+    allow_open_files(call->settings.files.count);
     s->parsed = &call->settings;
     call->command = command;
     return command->run ? command->run(s->parsed, err) : MC_OK;

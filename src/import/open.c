@@ -14,7 +14,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 enum { SPOOL_SHARE = 8 };
@@ -44,10 +43,6 @@ static int open_source(const struct mc_opener *opener, struct mc_source *source)
 static int open_sources(const struct mc_opener *opener, const char *const *paths, size_t count,
                         const struct mc_selection *selection, struct mc_store *store)
 {
-    /* Each HDF5 file stays open, and a job array may leave thousands. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 2 * count + 256)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     store->sources = MC_NEW(opener->arena, struct mc_source, count);
     for (size_t i = 0; i < count; i++) {
         struct mc_source *source = &store->sources[store->source_count++];
@@ -129,8 +124,8 @@ int mc_runs_open(const char *const *paths, size_t path_count, const struct mc_se
         .err = err,
     };
     /* Where ranks have copies of their own, it is enough that the contents agree. */
-    const char **names = MC_NEW(&store->arena, const char *, path_count);
-    for (size_t i = 0; i < path_count; i++)
+    const char **names = mc_copy(&store->arena, paths, path_count, sizeof *paths);
+    for (size_t i = 0; i < path_count && !selection->array; i++)
         mc_shared_name(&store->arena, paths[i], &names[i], &(struct mc_error){0});
     MC_TRY(mc_agree(open_sources(&opener, names, path_count, selection, store), err));
     if (mc_rank_count() > 1)

@@ -203,16 +203,20 @@ static int load_stream(struct loader *loader, struct mc_node *root)
     return MC_OK;
 }
 
+static void unload(struct loader *loader)
+{
+    yaml_event_delete(&loader->event);
+    yaml_parser_delete(&loader->parser);
+}
+
 int mc_yaml_parse(struct mc_arena *arena, const char *path, struct mc_span text,
                   struct mc_node *root, struct mc_error *err)
 {
-    struct loader loader = {.arena = arena, .path = path, .text = text, .err = err};
+    struct loader loader
+        __attribute__((cleanup(unload))) = {.arena = arena, .path = path, .text = text, .err = err};
     if (!yaml_parser_initialize(&loader.parser))
         return mc_fail(err, MC_FAILED, "out of memory");
     yaml_parser_set_input_string(&loader.parser, (const yaml_char_t *)text.start,
                                  mc_span_length(text));
-    int status = load_stream(&loader, root);
-    yaml_event_delete(&loader.event);
-    yaml_parser_delete(&loader.parser);
-    return status;
+    return load_stream(&loader, root);
 }

@@ -384,7 +384,7 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
     size_t buffered = budget.width > 1 ? budget.width * budget.column_values : 0;
     for (size_t w = 0; w < budget.workers; w++)
         plan.workers[w] = (struct worker){
-            .workspace = mc_workspace_new(settings),
+            .workspace = mc_workspace_new(&arena, settings),
             .values = mc_buffer(&arena, buffered, sizeof(double)),
             .chain_mean = MC_NEW(&arena, double, budget.chains),
             .chain_sd = MC_NEW(&arena, double, budget.chains),
@@ -392,8 +392,5 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
             .quantiles = MC_NEW(&arena, double, asked + MC_EXTREMES),
             .probes = MC_NEW(&arena, struct mc_probes, 1),
         };
-    int status = mc_run_tasks(plan.block_count, budget.workers, reduce_block, &plan, err);
-    for (size_t w = 0; w < budget.workers; w++)
-        mc_workspace_free(plan.workers[w].workspace);
-    return status;
+    return mc_run_tasks(plan.block_count, budget.workers, reduce_block, &plan, err);
 }

@@ -72,13 +72,13 @@ static int time_reducing(const struct mc_plan *plan, double *seconds, struct mc_
     for (size_t i = 1; i < count; i++)
         values[i] = 0.9 * values[i - 1] + sin((double)(i * i));
     struct mc_draws draws = {.chains = TRIAL_CHAINS, .draws = TRIAL_DRAWS, .values = values};
-    struct mc_workspace *workspace = mc_workspace_new((struct mc_workspace_settings){
-        .simd = plan->resources.simd, .threads = 1, .memory = SIZE_MAX});
+    struct mc_workspace *workspace = mc_workspace_new(
+        &arena, (struct mc_workspace_settings){
+                    .simd = plan->resources.simd, .threads = 1, .memory = SIZE_MAX});
     struct mc_summary summary;
     double begun = mc_now();
     int status = mc_summarise(workspace, &draws, NULL, &summary, err);
     double each = (mc_now() - begun) / (double)count;
-    mc_workspace_free(workspace);
 
     const struct mc_run_shape *shape = &plan->header.shape;
     *seconds = each * (double)(shape->steps * shape->chains) * (double)shape->draws *

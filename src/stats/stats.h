@@ -3,7 +3,7 @@
  * variant. An undefined value is NaN, and `reasons` says why. */
 #pragma once
 
-#include "base/error.h"
+#include "base/arena.h"
 #include "lanes/simd.h"
 
 #include <stddef.h>
@@ -79,8 +79,8 @@ struct mc_workspace_settings {
 
 /* Buffers and tables that are reused from one variable to the next. One caller at a time. */
 struct mc_workspace;
-struct mc_workspace *mc_workspace_new(struct mc_workspace_settings settings);
-void mc_workspace_free(struct mc_workspace *workspace);
+struct mc_workspace *mc_workspace_new(struct mc_arena *arena,
+                                      struct mc_workspace_settings settings);
 
 /* The `memory` with which a variable needs no scratch files, its own draws included. */
 size_t mc_workspace_bytes(size_t chains, size_t draws, size_t threads);

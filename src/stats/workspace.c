@@ -9,42 +9,29 @@ enum { TWIDDLE_BYTES = 2 * MC_PADDED_TILE * sizeof(double) };
 
 MC_DECLARE_VARIANTS(struct mc_stats_kernels, mc_stats_kernels);
 
-/* The arenas stay out of the stages' sight. */
-struct owner {
-    struct mc_workspace work;
-    struct mc_arena lasting, stack;
-};
-
 size_t mc_workspace_overhead(size_t threads)
 {
     return threads * MC_SCRATCH_BYTES + TWIDDLE_BYTES;
 }
 
-struct mc_workspace *mc_workspace_new(struct mc_workspace_settings settings)
+static void free_stack(void *arena)
 {
-    struct mc_arena arena = {0};
-    struct owner *owner = MC_NEW(&arena, struct owner, 1);
-    struct mc_workspace *work = &owner->work;
+    mc_arena_free(arena);
+}
+
+struct mc_workspace *mc_workspace_new(struct mc_arena *arena, struct mc_workspace_settings settings)
+{
+    struct mc_workspace *work = MC_NEW(arena, struct mc_workspace, 1);
+    mc_arena_on_free(arena, free_stack, &work->stack_arena);
     work->kernels = MC_PICK_VARIANT(struct mc_stats_kernels, mc_stats_kernels, settings.simd);
     size_t affordable = settings.memory / 2 / MC_SCRATCH_BYTES;
     work->threads = mc_larger(1, mc_smaller(settings.threads, affordable));
     size_t overhead = mc_workspace_overhead(work->threads);
     work->budget = settings.memory - mc_smaller(settings.memory, overhead);
-    work->scratch = mc_buffer(&arena, work->threads, MC_SCRATCH_BYTES);
-    work->twiddles.re = mc_buffer(&arena, 1, TWIDDLE_BYTES);
+    work->scratch = mc_buffer(arena, work->threads, MC_SCRATCH_BYTES);
+    work->twiddles.re = mc_buffer(arena, 1, TWIDDLE_BYTES);
     work->twiddles.im = work->twiddles.re + MC_PADDED_TILE;
-    owner->lasting = arena;
     return work;
-}
-
-void mc_workspace_free(struct mc_workspace *workspace)
-{
-    if (!workspace)
-        return;
-    struct owner *owner = (struct owner *)workspace;
-    struct mc_arena lasting = owner->lasting;
-    mc_arena_free(&owner->stack);
-    mc_arena_free(&lasting);
 }
 
 void mc_workspace_begin(struct mc_workspace *work, size_t wanted, size_t least,
@@ -54,9 +41,9 @@ void mc_workspace_begin(struct mc_workspace *work, size_t wanted, size_t least,
     size_t buffer = mc_smaller(wanted, mc_larger(work->budget / 4 * 3, least));
     size_t size = wanted <= work->budget ? wanted : buffer;
     if (size > work->stack_size) {
-        struct mc_arena *arena = &((struct owner *)work)->stack;
-        mc_arena_free(arena);
-        work->stack = mc_buffer(arena, size, 1);
+        mc_arena_free(&work->stack_arena);
+        work->stack_size = 0;
+        work->stack = mc_buffer(&work->stack_arena, size, 1);
         work->stack_size = size;
     }
     work->spilling = wanted > work->stack_size;

@@ -22,6 +22,7 @@ struct mc_workspace {
     size_t twiddle_count;
 
     bool spilling; /* spill arrays are files, and the stack is only a buffer */
+    struct mc_arena stack_arena;
     char *stack;
     size_t stack_size, stack_used;
 

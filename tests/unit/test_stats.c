@@ -51,19 +51,19 @@ static double *make_values(struct mc_arena *arena, enum kind kind, size_t count)
     return values;
 }
 
-static struct mc_workspace *workspace_with(size_t threads, size_t memory)
+static struct mc_workspace *workspace_with(struct mc_arena *arena, size_t threads, size_t memory)
 {
     struct mc_workspace_settings settings = {.threads = threads, .memory = memory};
     struct mc_error err;
     ck_assert_int_eq(mc_simd_choose(NULL, &settings.simd, &err), MC_OK);
-    return mc_workspace_new(settings);
+    return mc_workspace_new(arena, settings);
 }
 
-START_TEST(sorting_orders_and_keeps_every_run)
+START_TEST(sorting_orders_and_keeps_every_repeat)
 {
     MC_SCOPED_ARENA(arena);
     const size_t counts[] = {1, 24, 25, 1000, 16384, 16385, 600000};
-    struct mc_workspace *work = workspace_with(2, SIZE_MAX);
+    struct mc_workspace *work = workspace_with(&arena, 2, SIZE_MAX);
     for (size_t c = 0; c < MC_COUNT(counts); c++) {
         size_t count = counts[c], faults = 0;
         double *values = make_values(&arena, _i, count);
@@ -78,7 +78,6 @@ START_TEST(sorting_orders_and_keeps_every_run)
         }
         ck_assert_uint_eq(faults, 0);
     }
-    mc_workspace_free(work);
 }
 
 struct table {
@@ -117,7 +116,6 @@ static int summarise(struct mc_workspace *work, struct table table, uint64_t *di
     int status = mc_summarise(work, &draws, &extras, &summary, err);
     *digest = mc_hash(summary.reasons, &summary, offsetof(struct mc_summary, reasons));
     *digest = mc_hash(*digest, numbers, count * sizeof *numbers);
-    mc_workspace_free(work);
     return status;
 }
 
@@ -130,7 +128,8 @@ START_TEST(threads_memory_and_variants_change_no_bit)
         table.values = make_values(&arena, _i, table.chains * table.draws);
         struct mc_error err;
         uint64_t first, other;
-        ck_assert_int_eq(summarise(workspace_with(1, SIZE_MAX), table, &first, &err), MC_OK);
+        ck_assert_int_eq(summarise(workspace_with(&arena, 1, SIZE_MAX), table, &first, &err),
+                         MC_OK);
         const struct {
             size_t threads, memory;
         } layouts[] = {{1, 0}, {3, SIZE_MAX}, {2, 2 * mc_workspace_overhead(2)}};
@@ -138,7 +137,8 @@ START_TEST(threads_memory_and_variants_change_no_bit)
             enum mc_simd simd =
                 mc_simd_usable(i % MC_SIMD_COUNT) ? i % MC_SIMD_COUNT : MC_SIMD_COUNT - 1;
             struct mc_workspace_settings settings = {simd, layouts[i].threads, layouts[i].memory};
-            ck_assert_int_eq(summarise(mc_workspace_new(settings), table, &other, &err), MC_OK);
+            ck_assert_int_eq(summarise(mc_workspace_new(&arena, settings), table, &other, &err),
+                             MC_OK);
             ck_assert_uint_eq(other, first);
         }
     }
@@ -169,7 +169,7 @@ START_TEST(autocorrelations_follow_their_definition)
     size_t lags = (const size_t[]){10, 30, 100, LENGTH + 1}[_i];
     struct mc_draws draws = {1, 2 * LENGTH, .values = make_values(&arena, WALK, 2 * LENGTH)};
     struct mc_extras extras = {.lags = lags, .autocorrelation = MC_NEW(&arena, double, lags)};
-    struct mc_workspace *work = workspace_with(1, SIZE_MAX);
+    struct mc_workspace *work = workspace_with(&arena, 1, SIZE_MAX);
     struct mc_summary summary;
     struct mc_error err;
     ck_assert_int_eq(mc_summarise(work, &draws, &extras, &summary, &err), MC_OK);
@@ -177,7 +177,6 @@ START_TEST(autocorrelations_follow_their_definition)
         ck_assert_double_eq_tol(extras.autocorrelation[lag],
                                 autocorrelation_at(draws.values, LENGTH, lag), 1e-12);
     ck_assert(lags <= LENGTH || isnan(extras.autocorrelation[LENGTH]));
-    mc_workspace_free(work);
 }
 
 /* 400 repeats fix a scatter to 4%; the rest of the tolerance is for an asymptotic formula. */
@@ -192,7 +191,7 @@ START_TEST(the_error_of_bulk_ess_is_its_scatter)
     size_t count = cases[_i].chains * cases[_i].draws;
     double *values = MC_NEW(&arena, double, count), last = 0, sum = 0, squares = 0, errors = 0;
     struct mc_draws draws = {cases[_i].chains, cases[_i].draws, .values = values};
-    struct mc_workspace *work = workspace_with(1, SIZE_MAX);
+    struct mc_workspace *work = workspace_with(&arena, 1, SIZE_MAX);
     for (size_t repeat = 0; repeat < REPEATS; repeat++) {
         for (size_t i = 0; i < count; i++) {
             if (uniform(2 * repeat, i) < cases[_i].acceptance)
@@ -208,7 +207,6 @@ START_TEST(the_error_of_bulk_ess_is_its_scatter)
     }
     double scatter = sqrt((squares - sum * sum / REPEATS) / (REPEATS - 1));
     ck_assert_double_eq_tol(errors / REPEATS / scatter, 1, 0.25);
-    mc_workspace_free(work);
 }
 
 /* Each limit is first passed by another stage's file. */
@@ -223,7 +221,7 @@ START_TEST(full_scratch_space_is_an_error)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)(4 + 8 * _i) * DRAWS, before.rlim_max});
     struct mc_error err;
     uint64_t digest;
-    int status = summarise(workspace_with(1, 0), table, &digest, &err);
+    int status = summarise(workspace_with(&arena, 1, 0), table, &digest, &err);
     setrlimit(RLIMIT_FSIZE, &before);
     ck_assert_int_eq(status, MC_FAILED);
     ck_assert_ptr_nonnull(strstr(err.message, "scratch"));
@@ -236,14 +234,14 @@ START_TEST(a_request_to_stop_ends_the_work)
     struct mc_error err;
     uint64_t digest;
     mc_request_stop();
-    int status = summarise(workspace_with(1, SIZE_MAX), table, &digest, &err);
+    int status = summarise(workspace_with(&arena, 1, SIZE_MAX), table, &digest, &err);
     mc_stop_time = 0;
     ck_assert_int_eq(status, MC_STOPPED);
 }
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, sorting_orders_and_keeps_every_run, 0, KINDS);
+    tcase_add_loop_test(tests, sorting_orders_and_keeps_every_repeat, 0, KINDS);
     tcase_add_loop_test(tests, threads_memory_and_variants_change_no_bit, 0, KINDS);
     tcase_add_loop_test(tests, autocorrelations_follow_their_definition, 0, 4);
     tcase_add_loop_test(tests, the_error_of_bulk_ess_is_its_scatter, 0, 4);

@@ -177,8 +177,9 @@ static int finish_variable(void *context, size_t index, size_t worker, struct mc
         if (isfinite(variable->pool[i]))
             variable->pool[variable->finite++] = variable->pool[i];
 
+    MC_SCOPED_ARENA(arena);
     struct mc_workspace *workspace =
-        mc_workspace_new((struct mc_workspace_settings){pass->simd, 1, pass->memory});
+        mc_workspace_new(&arena, (struct mc_workspace_settings){pass->simd, 1, pass->memory});
     struct mc_summary summary;
     int status = mc_summarise(
         workspace, &(struct mc_draws){lagged->chains, lagged->draws, .values = lagged->values},
@@ -186,7 +187,6 @@ static int finish_variable(void *context, size_t index, size_t worker, struct mc
         &summary, err);
     if (status == MC_OK && variable->finite)
         status = rank_pool(workspace, &pass->ranked[index], variable, err);
-    mc_workspace_free(workspace);
     return status;
 }
 
