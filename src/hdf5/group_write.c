@@ -116,18 +116,17 @@ static hid_t create_dataset(const struct writer *writer, const char *link, enum 
     /* Text is a list of references into a heap, which HDF5 insists on clearing first. */
     H5Pset_fill_time(writer->creation,
                      type == MC_VALUE_TEXT ? H5D_FILL_TIME_IFSET : H5D_FILL_TIME_NEVER);
-    hid_t dataset = H5Dcreate2(writer->group, link, stored, space, writer->link_creation,
-                               writer->creation, H5P_DEFAULT);
-    hssize_t count = H5Sget_simple_extent_npoints(space);
-    if (!values || count <= 0)
-        return dataset;
-    if (type == MC_VALUE_TEXT) {
+    hssize_t count = values ? H5Sget_simple_extent_npoints(space) : 0;
+    if (count > 0 && type == MC_VALUE_TEXT) {
         const char **texts = mc_copy(&arena, values, (size_t)count, sizeof *texts);
         for (hssize_t i = 0; i < count; i++)
             texts[i] = texts[i] ? texts[i] : "";
         values = texts;
     }
-    H5Dwrite(dataset, stored, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+    hid_t dataset = H5Dcreate2(writer->group, link, stored, space, writer->link_creation,
+                               writer->creation, H5P_DEFAULT);
+    if (count > 0)
+        H5Dwrite(dataset, stored, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
     return dataset;
 }
 
@@ -203,15 +202,22 @@ static void write_array(const struct writer *writer, const struct mc_group *grou
         *array->offset = mc_stored_count(group, array) ? H5Dget_offset(dataset) : 0;
 }
 
-hid_t mc_group_write(hid_t file, const struct mc_group *group)
+static void close_id(void *id)
+{
+    mc_h5_close(id);
+}
+
+hid_t mc_group_write(struct mc_arena *owner, hid_t file, const struct mc_group *group)
 {
     MC_SCOPED_ARENA(arena);
     MC_SCOPED_ID(group_creation) = mc_h5_properties(H5P_GROUP_CREATE);
     MC_SCOPED_ID(creation) = mc_h5_properties(H5P_DATASET_CREATE);
     MC_SCOPED_ID(link_creation) = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_char_encoding(link_creation, H5T_CSET_UTF8);
-    struct writer writer = {&arena, H5Gcreate_anon(file, group_creation, H5P_DEFAULT), creation,
-                            link_creation};
+    hid_t *id = MC_NEW(owner, hid_t, 1);
+    *id = H5Gcreate_anon(file, group_creation, H5P_DEFAULT);
+    mc_arena_on_free(owner, close_id, id);
+    struct writer writer = {&arena, *id, creation, link_creation};
     struct scale *scales = MC_NEW(&arena, struct scale, group->axis_count);
     for (size_t i = 0; i < group->axis_count; i++)
         scales[i] = write_scale(&writer, &group->axes[i]);

@@ -13,9 +13,9 @@ size_t mc_group_bytes(const struct mc_group *group);
  * to be filled in later. */
 const char *mc_group_checksum(struct mc_arena *arena, const struct mc_group *group);
 
-/* Returns a group that nothing links to yet. A name that is taken, or that netCDF forbids, is
- * changed, and the array keeps it in the attribute `original_name`. The group's checksum is its
- * attribute `checksum`. */
-hid_t mc_group_write(hid_t file, const struct mc_group *group);
+/* Returns a group that nothing links to yet, and that freeing `owner` closes. A name that is taken,
+ * or that netCDF forbids, is changed, and the array keeps it in the attribute `original_name`. The
+ * group's checksum is its attribute `checksum`. */
+hid_t mc_group_write(struct mc_arena *owner, hid_t file, const struct mc_group *group);
 
 void mc_group_link(hid_t file, hid_t group, const char *name);

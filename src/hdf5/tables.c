@@ -20,10 +20,12 @@ int mc_tables_create(const char *path, struct mc_error *err)
 
 /* The groups are on disk, past the old end of the file, before the root's header names them. */
 static int add_groups(hid_t file, const char *path, const struct mc_group *groups, size_t count,
-                      hid_t *written, struct mc_error *err)
+                      struct mc_error *err)
 {
+    MC_SCOPED_ARENA(arena);
+    hid_t *written = MC_NEW(&arena, hid_t, count);
     for (size_t i = 0; i < count; i++)
-        written[i] = mc_group_write(file, &groups[i]);
+        written[i] = mc_group_write(&arena, file, &groups[i]);
     /* HDF5 cuts free space off the end before it records the new length, and a file killed in
      * between does not open. A last byte that belongs to nothing is never free. */
     H5Fincrement_filesize(file, 1);
@@ -36,7 +38,6 @@ static int add_groups(hid_t file, const char *path, const struct mc_group *group
 int mc_tables_write(const char *path, const struct mc_group *groups, size_t count,
                     struct mc_error *err)
 {
-    MC_SCOPED_ARENA(arena);
     MC_SCOPED_FD(fd) = open(path, O_RDWR | O_CLOEXEC);
     off_t size = lseek(fd, 0, SEEK_END);
     if (size < 0)
@@ -48,12 +49,8 @@ int mc_tables_write(const char *path, const struct mc_group *groups, size_t coun
 
     MC_SCOPED_ID(file) = H5I_INVALID_HID;
     MC_TRY(mc_h5_open(path, H5F_ACC_RDWR, &file, err));
-    hid_t *written = MC_NEW(&arena, hid_t, count);
-    int status = add_groups(file, path, groups, count, written, err);
-    for (size_t i = 0; i < count; i++)
-        mc_h5_close(&written[i]);
+    MC_TRY(add_groups(file, path, groups, count, err));
     mc_h5_close(&file);
-    MC_TRY(status);
     return mc_h5_check_write(path, err);
 }
 

@@ -129,8 +129,8 @@ static void write_group(hid_t file, const struct mc_group *group)
 {
     if (group->array_count == 0)
         return;
-    MC_SCOPED_ID(written) = mc_group_write(file, group);
-    mc_group_link(file, written, group->name);
+    MC_SCOPED_ARENA(arena);
+    mc_group_link(file, mc_group_write(&arena, file, group), group->name);
 }
 
 static void write_draw_groups(hid_t file, const struct mc_new_file *contents, const char *prefix,
