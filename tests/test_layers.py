@@ -42,4 +42,4 @@ def test_no_name_means_two_things():
     functions, types = defined_names("src")
     counts = collections.Counter([*public, *functions, *types])
     assert len(counts) > 500
-    assert [name for name, count in counts.items() if count > 1] == []
+    assert not " ".join(name for name, count in counts.items() if count > 1)

@@ -85,11 +85,11 @@ def test_only_the_public_names_are_exported(library):
 
 def test_it_cannot_exit_print_or_change_the_process(library):
     used = {name.partition("@")[0] for name in call("nm", "-Dju", library).split()}
-    assert not used & {
+    assert not used.intersection({
         "abort", "__assert_fail", "exit", "stdout", "stderr", "puts", "printf", "perror", "setenv",
         "putenv", "unsetenv", "umask", "setitimer", "alarm", "signal", "sigaction", "setlocale",
         "chdir", "setrlimit", "fork", "omp_set_num_threads", "H5dont_atexit", "MPI_Init", "MPI_Init_thread",
-        "MPI_Finalize", "MPI_Abort", "ompi_mpi_comm_world"}
+        "MPI_Finalize", "MPI_Abort", "ompi_mpi_comm_world"})
 
 
 @pytest.mark.slow
@@ -106,7 +106,8 @@ def test_the_process_stays_as_the_program_set_it():
     Path("draws.csv").write_text("chain,draw,x\n1,1,0.25\n1,2,1.25000000000000000000001\n")
     result = subprocess.run("./program", capture_output=True, text=True, env=environment(
         {"LOCPATH": os.getcwd(), "LC_ALL": "", "LANG": "C", "LC_NUMERIC": "commas"}))
-    assert (result.returncode, result.stderr, result.stdout) == (0, "", "0,75\n")
+    assert result.returncode == 0 and not result.stderr, result.stderr
+    assert result.stdout == "0,75\n"
     assert list(table("curve", "run.h5").step_size) == [1.5, 2.5]
     mcsweep("report", "run.h5")
 

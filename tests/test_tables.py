@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import resource
 
 import h5py
@@ -289,3 +290,17 @@ def test_memory_is_kept_with_many_variables():
     limited = mcsweep(*arguments, "--memory", "8M",
                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit)))
     assert limited.stdout == mcsweep(*arguments).stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dim, chains, draws", [(20000, 4, 50), (120, 3, 9001), (120, 1500, 21)])
+def test_little_memory_costs_little_time(dim, chains, draws):
+    sweep("0.01", "--model", "normal", "--chains", chains, "--draws", draws, "--warmup", 0, dim=dim)
+    tables, seconds = [], []
+    for memory in "1G", "1M":
+        before = sum(os.times()[2:4])
+        tables.append(mcsweep("reduce", "run.h5", "--format", "csv", "--threads", 2, "--memory",
+                              memory, env={"OMP_WAIT_POLICY": "passive"}).stdout)
+        seconds.append(sum(os.times()[2:4]) - before)
+    assert tables[0] == tables[1]
+    assert seconds[1] < 3 * seconds[0] + 0.1

@@ -163,7 +163,7 @@ static uint64_t hash_init(const void *field)
         hash = mc_hash_text(hash, init->names[i]);
     return mc_hash(hash, init->values, init->rows * init->columns * sizeof *init->values);
 }
-const struct mc_value_type mc_init_type = {parse_init, .takes_lists = true, .hash = hash_init};
+const struct mc_key_type mc_init_type = {parse_init, .takes_lists = true, .hash = hash_init};
 
 static int parse_points(struct mc_value *value, void *field, struct mc_error *err)
 {
@@ -174,7 +174,7 @@ static int parse_points(struct mc_value *value, void *field, struct mc_error *er
             return mc_fail(err, MC_BAD_INPUT, "%s", rows->faults[i]);
     return MC_OK;
 }
-const struct mc_value_type mc_points_type = {parse_points, .takes_lists = true};
+const struct mc_key_type mc_points_type = {parse_points, .takes_lists = true};
 
 static int parse_scales(struct mc_value *value, void *field, struct mc_error *err)
 {
@@ -208,5 +208,4 @@ static uint64_t hash_scales(const void *field)
     return mc_hash(options->proposal_is_covariance, options->proposal_scale,
                    options->proposal_scale_count * sizeof *options->proposal_scale);
 }
-const struct mc_value_type mc_scales_type = {parse_scales, .takes_lists = true,
-                                             .hash = hash_scales};
+const struct mc_key_type mc_scales_type = {parse_scales, .takes_lists = true, .hash = hash_scales};

@@ -144,7 +144,7 @@ static uint64_t hash_grid(const void *field)
     const struct mc_numbers *grid = field;
     return mc_hash(0, grid->values, grid->count * sizeof *grid->values);
 }
-const struct mc_value_type mc_grid_type = {parse_grid, .takes_lists = true, .hash = hash_grid};
+const struct mc_key_type mc_grid_type = {parse_grid, .takes_lists = true, .hash = hash_grid};
 
 static int parse_ladder(struct mc_value *value, void *field, struct mc_error *err)
 {
@@ -161,7 +161,7 @@ static int parse_ladder(struct mc_value *value, void *field, struct mc_error *er
                                  mc_text_of_number(ladder.values[i]).text);
     return MC_OK;
 }
-const struct mc_value_type mc_ladder_type = {parse_ladder, .takes_lists = true};
+const struct mc_key_type mc_ladder_type = {parse_ladder, .takes_lists = true};
 
 static int parse_probabilities(struct mc_value *value, void *field, struct mc_error *err)
 {
@@ -171,4 +171,4 @@ static int parse_probabilities(struct mc_value *value, void *field, struct mc_er
         return mc_fail(err, MC_BAD_INPUT, "each must lie between 0 and 1, like 0.025,0.975");
     return MC_OK;
 }
-const struct mc_value_type mc_probabilities_type = {parse_probabilities, .takes_lists = true};
+const struct mc_key_type mc_probabilities_type = {parse_probabilities, .takes_lists = true};

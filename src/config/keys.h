@@ -18,7 +18,7 @@ struct mc_key {
     enum mc_key_role role;
     bool repeats; /* the flag may be given several times */
 
-    const struct mc_value_type *type;
+    const struct mc_key_type *type;
     size_t offset;              /* of its field in struct mc_settings */
     double least, most;         /* for numbers; no upper bound if `most` is 0 */
     const char *const *choices; /* up to a NULL */

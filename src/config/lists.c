@@ -48,7 +48,7 @@ static int parse_words(struct mc_value *value, void *field, struct mc_error *err
     *(struct mc_words *)field = (struct mc_words){words, count};
     return MC_OK;
 }
-const struct mc_value_type mc_words_type = {parse_words, .takes_lists = true};
+const struct mc_key_type mc_words_type = {parse_words, .takes_lists = true};
 
 /* "NAME=VALUE" and "{NAME: VALUE}" as maps. */
 static int as_map(struct mc_arena *arena, struct mc_node *node, struct mc_error *err)
@@ -110,4 +110,4 @@ static int parse_items(struct mc_value *value, void *field, struct mc_error *err
     value->text = mc_node_text(value->arena, &all);
     return MC_OK;
 }
-const struct mc_value_type mc_items_type = {parse_items, .takes_lists = true};
+const struct mc_key_type mc_items_type = {parse_items, .takes_lists = true};

@@ -68,7 +68,7 @@ static int parse_count(struct mc_value *value, void *field, struct mc_error *err
     value->text = mc_sprintf(value->arena, "%" PRIu64, count);
     return MC_OK;
 }
-const struct mc_value_type mc_count_type = {parse_count, .stored_as = MC_ATTRIBUTE_COUNT};
+const struct mc_key_type mc_count_type = {parse_count, .stored_as = MC_ATTRIBUTE_COUNT};
 
 static int parse_real(struct mc_value *value, void *field, struct mc_error *err)
 {
@@ -79,7 +79,7 @@ static int parse_real(struct mc_value *value, void *field, struct mc_error *err)
     value->text = mc_strdup(value->arena, mc_text_of_number(*number).text);
     return MC_OK;
 }
-const struct mc_value_type mc_real_type = {parse_real, .stored_as = MC_ATTRIBUTE_REAL};
+const struct mc_key_type mc_real_type = {parse_real, .stored_as = MC_ATTRIBUTE_REAL};
 
 bool mc_parse_switch(const char *text, bool *on)
 {
@@ -99,7 +99,7 @@ static int parse_switch(struct mc_value *value, void *field, struct mc_error *er
     value->text = *(bool *)field ? "true" : "false";
     return MC_OK;
 }
-const struct mc_value_type mc_switch_type = {.parse = parse_switch};
+const struct mc_key_type mc_switch_type = {.parse = parse_switch};
 
 /* The field is an enum in the order of the choices. */
 static int parse_choice(struct mc_value *value, void *field, struct mc_error *err)
@@ -114,7 +114,7 @@ static int parse_choice(struct mc_value *value, void *field, struct mc_error *er
     return mc_fail(err, MC_BAD_INPUT, "'%.60s' is not one of %s", value->text,
                    mc_key_choices(value->arena, value->key, ", "));
 }
-const struct mc_value_type mc_choice_type = {.parse = parse_choice};
+const struct mc_key_type mc_choice_type = {.parse = parse_choice};
 
 static int parse_word(struct mc_value *value, void *field, struct mc_error *err)
 {
@@ -123,7 +123,7 @@ static int parse_word(struct mc_value *value, void *field, struct mc_error *err)
     *(const char **)field = value->text;
     return MC_OK;
 }
-const struct mc_value_type mc_word_type = {.parse = parse_word};
+const struct mc_key_type mc_word_type = {.parse = parse_word};
 
 const char *mc_value_path(const struct mc_value *value)
 {
@@ -139,7 +139,7 @@ static int parse_path(struct mc_value *value, void *field, struct mc_error *err)
     *(const char **)field = value->text = mc_value_path(value);
     return MC_OK;
 }
-const struct mc_value_type mc_path_type = {.parse = parse_path};
+const struct mc_key_type mc_path_type = {.parse = parse_path};
 
 static int parse_model(struct mc_value *value, void *field, struct mc_error *err)
 {
@@ -147,7 +147,7 @@ static int parse_model(struct mc_value *value, void *field, struct mc_error *err
     *(const char **)field = value->text;
     return strchr(value->text, '/') || (dot && dot[1]) ? parse_path(value, field, err) : MC_OK;
 }
-const struct mc_value_type mc_model_type = {.parse = parse_model};
+const struct mc_key_type mc_model_type = {.parse = parse_model};
 
 /* A positive number and one of the units, which end at a NULL name. */
 static bool parse_quantity(const char *text, const struct unit *units, double *quantity)
@@ -177,7 +177,7 @@ static int parse_size(struct mc_value *value, void *field, struct mc_error *err)
     *(size_t *)field = (size_t)bytes;
     return MC_OK;
 }
-const struct mc_value_type mc_size_type = {.parse = parse_size};
+const struct mc_key_type mc_size_type = {.parse = parse_size};
 
 /* H:MM:SS, as in a job script. */
 static bool parse_clock(struct mc_arena *arena, const char *text, double *seconds)
@@ -202,7 +202,7 @@ static int parse_duration(struct mc_value *value, void *field, struct mc_error *
     return mc_fail(err, MC_BAD_INPUT,
                    "'%.60s' is not a positive time like 0.5s, 10m, 2h or 1:30:00", value->text);
 }
-const struct mc_value_type mc_duration_type = {.parse = parse_duration};
+const struct mc_key_type mc_duration_type = {.parse = parse_duration};
 
 static int parse_shard(struct mc_value *value, void *field, struct mc_error *err)
 {
@@ -214,7 +214,7 @@ static int parse_shard(struct mc_value *value, void *field, struct mc_error *err
         return mc_fail(err, MC_BAD_INPUT, "'%.60s' is not I/N with I from 1 to N", value->text);
     return MC_OK;
 }
-const struct mc_value_type mc_shard_type = {.parse = parse_shard};
+const struct mc_key_type mc_shard_type = {.parse = parse_shard};
 
 static int parse_step(struct mc_value *value, void *field, struct mc_error *err)
 {
@@ -226,4 +226,4 @@ static int parse_step(struct mc_value *value, void *field, struct mc_error *err)
     return mc_fail(err, MC_BAD_INPUT, "'%.60s' is neither one positive number nor best",
                    value->text);
 }
-const struct mc_value_type mc_step_type = {.parse = parse_step};
+const struct mc_key_type mc_step_type = {.parse = parse_step};

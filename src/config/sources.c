@@ -138,7 +138,8 @@ static int give_config(struct mc_sources *sources, const char *path, struct mc_e
                            path, node->line, node->key,
                            mc_nearest_key(node->key, sources->command)->name);
         const char *origin = mc_sprintf(arena, "%s, line %zu: %s", path, node->line, key->name);
-        give(sources, (struct mc_value){key, *node, origin, .folder = folder});
+        if (!node->is_null)
+            give(sources, (struct mc_value){key, *node, origin, .folder = folder});
     }
     return MC_OK;
 }

@@ -14,7 +14,7 @@ struct mc_value {
     struct mc_arena *arena;
 };
 
-struct mc_value_type {
+struct mc_key_type {
     int (*parse)(struct mc_value *value, void *field, struct mc_error *err);
     bool takes_lists;
     int stored_as; /* the type of its attribute */
@@ -23,15 +23,15 @@ struct mc_value_type {
 };
 
 /* scalars.c */
-extern const struct mc_value_type mc_count_type, mc_real_type, mc_switch_type, mc_choice_type,
+extern const struct mc_key_type mc_count_type, mc_real_type, mc_switch_type, mc_choice_type,
     mc_word_type, mc_path_type, mc_model_type, mc_size_type, mc_duration_type, mc_shard_type,
     mc_step_type;
 /* grids.c */
-extern const struct mc_value_type mc_grid_type, mc_ladder_type, mc_probabilities_type;
+extern const struct mc_key_type mc_grid_type, mc_ladder_type, mc_probabilities_type;
 /* arrays.c */
-extern const struct mc_value_type mc_init_type, mc_points_type, mc_scales_type;
+extern const struct mc_key_type mc_init_type, mc_points_type, mc_scales_type;
 /* lists.c */
-extern const struct mc_value_type mc_items_type, mc_words_type;
+extern const struct mc_key_type mc_items_type, mc_words_type;
 
 /* A whole number, which may be written 1e6 or 10_000. */
 bool mc_parse_count(const char *text, uint64_t *count);

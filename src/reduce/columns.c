@@ -4,6 +4,7 @@
 #include "reduce/float_limits.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
+#include "reduce/transpose.h"
 #include "verdict/criteria.h"
 
 #include <math.h>
@@ -12,6 +13,11 @@
 /* Elements of an array lie side by side on disk, so wide blocks save reading it over and over.
  * Past both of these they save little more. */
 enum { AMPLE_BLOCK_BYTES = 32 << 20, AMPLE_BLOCK_COLUMNS = 128 };
+
+/* Narrower blocks of a wide array cost more to read than to summarise, and are transposed through
+ * scratch files instead, of at most so many columns each and bytes in all. */
+enum { NARROW_BLOCK_COLUMNS = 16, TRANSPOSED_COLUMNS = 64 };
+static const size_t most_transposed_bytes = (size_t)4 << 30;
 
 /* A deviation's leading bits above its column, so that the largest word names the worst column. */
 enum { COLUMN_BITS = 24, COLUMN_MASK = (1 << COLUMN_BITS) - 1 };
@@ -25,7 +31,8 @@ struct block {
 
 struct worker {
     struct mc_workspace *workspace;
-    double *values; /* of a block of several columns */
+    double *values;             /* of a block of several columns */
+    struct mc_spill transposed; /* or else this */
     double *chain_mean, *chain_sd;
     double *probabilities, *quantiles; /* those asked for, then the extremes */
     struct mc_probes *probes;
@@ -36,6 +43,7 @@ struct plan {
     size_t block_count;
     struct block *blocks;
     struct worker *workers;
+    bool transposes;
     size_t inner_threads;   /* within one variable */
     size_t first_generated; /* column */
     const bool *follows;    /* [column]: the one before it is its lower bound */
@@ -47,6 +55,7 @@ struct column {
     struct worker *worker;
     struct mc_point *point;
     size_t index;
+    size_t place; /* in the worker's transposed block, if it has one */
 };
 
 static void observe(const struct column *column, const struct mc_piece *piece)
@@ -92,7 +101,13 @@ static int read_piece(void *context, size_t first_chain, size_t chains, size_t f
         .parts = mc_smaller(chains, column->plan->inner_threads),
         .into = into,
     };
-    MC_TRY(mc_run_tasks(read.parts, read.parts, read_part, &read, err));
+    const struct mc_spill *transposed = &column->worker->transposed;
+    size_t first =
+        (column->place * read.step->chains + first_chain) * read.step->draws + first_draw;
+    MC_TRY(transposed->size && !column->point->sketch_only
+               ? mc_spill_read(transposed, first * sizeof *into, into,
+                               chains * draws * sizeof *into, err)
+               : mc_run_tasks(read.parts, read.parts, read_part, &read, err));
     observe(column, &piece);
     return MC_OK;
 }
@@ -229,15 +244,20 @@ static int reduce_block(void *context, size_t index, size_t worker, struct mc_er
 {
     const struct plan *plan = context;
     const struct block *block = &plan->blocks[index];
-    struct column column = {plan, &plan->workers[worker], block->point, 0};
+    struct column column = {plan, &plan->workers[worker], block->point, 0, 0};
     const struct mc_point_shape *shape = block->point->shape;
     bool sketch_only = block->point->sketch_only;
-    double *values = block->columns.count > 1 && !sketch_only ? column.worker->values : NULL;
+    bool held = block->columns.count > 1 && !plan->transposes;
+    double *values = held && !sketch_only ? column.worker->values : NULL;
+    if (plan->transposes && !sketch_only)
+        MC_TRY(mc_transpose(block->point->step, block->columns, plan->inner_threads,
+                            &column.worker->transposed, err));
     struct mc_block_request all = {
         MC_POSTERIOR, block->columns, {0, shape->chains}, {0, shape->draws}};
     if (values)
         MC_TRY(mc_read_in_pass(block->point->step, &all, MC_OTHER_COLUMNS, values, err));
     for (size_t i = 0; i < block->columns.count; i++) {
+        column.place = i;
         column.index = block->columns.first + i;
         const double *own = values ? values + i * shape->chains * shape->draws : NULL;
         MC_TRY(sketch_only ? skim(&column, err) : summarise(&column, own, block->deviations, err));
@@ -285,19 +305,21 @@ struct budget {
     size_t workers, inner_threads;
     size_t workspace; /* bytes for each worker */
     size_t width;     /* columns in a block */
+    bool transposes;
     size_t chains, column_values;
 };
 
 /* What the program itself and the records leave, but at least a quarter. */
 static size_t spare_memory(const struct mc_pass *pass)
 {
-    enum { PROGRAM_BYTES = 16 << 20 };
+    /* Less than the least would send even the smallest variables to scratch files. */
+    enum { PROGRAM_BYTES = 16 << 20, LEAST_BYTES = 10 << 20 };
     size_t memory = pass->request->resources.memory, held = mc_smaller(PROGRAM_BYTES, memory / 4);
     for (size_t p = 0; p < pass->point_count; p++)
         held += pass->points[p].record_bytes;
     for (size_t p = 0; p < pass->result->point_count; p++)
         held += pass->result->points[p].record_bytes;
-    return memory - mc_smaller(held, memory / 4 * 3);
+    return mc_larger(memory - mc_smaller(held, memory / 4 * 3), LEAST_BYTES);
 }
 
 /* A variable for each thread if there are enough and they fit; else all threads on one. */
@@ -317,10 +339,12 @@ static struct budget make_budget(const struct mc_pass *pass, const struct block 
     }
     size_t memory = spare_memory(pass);
 
-    bool enough =
-        columns >= 4 * threads || columns % threads == 0 || budget.column_values < 1 << 16;
-    bool apart = enough && alone <= memory / threads;
-    budget.workers = apart ? mc_smaller(threads, mc_larger(columns, 1)) : 1;
+    /* Threads gain nothing within a small variable, so as many as fit take one each. */
+    bool small = budget.column_values < 1 << 16;
+    bool enough = columns >= 4 * threads || columns % threads == 0;
+    bool apart = small || (enough && alone <= memory / threads);
+    budget.workers =
+        apart ? mc_larger(mc_smaller(mc_smaller(threads, columns), memory / alone), 1) : 1;
     budget.inner_threads = apart ? 1 : threads;
     memory /= budget.workers;
     budget.workspace = mc_smaller(memory, apart ? alone : together);
@@ -328,11 +352,16 @@ static struct budget make_budget(const struct mc_pass *pass, const struct block 
     size_t column_bytes = budget.column_values * sizeof(double);
     size_t ample = mc_larger(AMPLE_BLOCK_BYTES / column_bytes, AMPLE_BLOCK_COLUMNS);
     size_t balanced = budget.workers > 1 ? columns / (4 * budget.workers) : columns;
-    size_t width =
-        mc_smaller((memory - budget.workspace) / column_bytes, mc_smaller(ample, balanced));
+    size_t fitting = mc_larger(1, (memory - budget.workspace) / column_bytes);
     const struct mc_run *run = pass->points[0].step->run;
     bool scalars = !run->foreign && run->variable_count == run->columns;
-    budget.width = scalars ? 1 : mc_larger(1, mc_smaller(width, run->columns));
+    size_t wanted = scalars ? 1 : mc_smaller(mc_smaller(ample, balanced), run->columns);
+    size_t spilled =
+        mc_smaller(TRANSPOSED_COLUMNS, most_transposed_bytes / budget.workers / column_bytes);
+    budget.transposes = fitting < NARROW_BLOCK_COLUMNS &&
+                        run->columns > NARROW_BLOCK_COLUMNS * fitting &&
+                        mc_smaller(wanted, spilled) > 2 * fitting;
+    budget.width = mc_larger(1, mc_smaller(wanted, budget.transposes ? spilled : fitting));
     return budget;
 }
 
@@ -354,6 +383,11 @@ static size_t find_generated(const struct mc_run *run)
     return column;
 }
 
+static void close_spill(void *spill)
+{
+    mc_spill_close(spill);
+}
+
 int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
@@ -372,6 +406,7 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
         .pass = pass,
         .workers = MC_NEW(&arena, struct worker, budget.workers),
         .inner_threads = budget.inner_threads,
+        .transposes = budget.transposes,
         .first_generated = find_generated(pass->points[0].step->run),
         .follows = find_followers(&arena, pass->points[0].step->run),
     };
@@ -381,9 +416,11 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
         .threads = budget.inner_threads,
         .memory = budget.workspace,
     };
-    size_t buffered = budget.width > 1 ? budget.width * budget.column_values : 0;
-    for (size_t w = 0; w < budget.workers; w++)
+    size_t buffered =
+        budget.width > 1 && !budget.transposes ? budget.width * budget.column_values : 0;
+    for (size_t w = 0; w < budget.workers; w++) {
         plan.workers[w] = (struct worker){
+            .transposed.fd = -1,
             .workspace = mc_workspace_new(&arena, settings),
             .values = mc_buffer(&arena, buffered, sizeof(double)),
             .chain_mean = MC_NEW(&arena, double, budget.chains),
@@ -392,5 +429,7 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
             .quantiles = MC_NEW(&arena, double, asked + MC_EXTREMES),
             .probes = MC_NEW(&arena, struct mc_probes, 1),
         };
+        mc_arena_on_free(&arena, close_spill, &plan.workers[w].transposed);
+    }
     return mc_run_tasks(plan.block_count, budget.workers, reduce_block, &plan, err);
 }

@@ -9,6 +9,7 @@ sources += files(
   'sketch.c',
   'stored.c',
   'tables.c',
+  'transpose.c',
   'visits.c',
 )
 

@@ -43,7 +43,7 @@ MC_INLINE void butterfly(struct lanes *a, struct lanes *b, struct lanes w, bool 
 }
 
 /* One level for the nodes of `size` points that cover [first, end). */
-MC_INLINE void one_level(struct mc_transform t, size_t first, size_t end, size_t size, bool inverse)
+MC_INLINE void one_level(struct mc_fft t, size_t first, size_t end, size_t size, bool inverse)
 {
     size_t half = size / 2;
     for (size_t node = (t.points + first) / size; first < end; first += size, node++) {
@@ -58,8 +58,7 @@ MC_INLINE void one_level(struct mc_transform t, size_t first, size_t end, size_t
 }
 
 /* The same for those nodes and their children, in one pass over memory. */
-MC_INLINE void two_levels(struct mc_transform t, size_t first, size_t end, size_t size,
-                          bool inverse)
+MC_INLINE void two_levels(struct mc_fft t, size_t first, size_t end, size_t size, bool inverse)
 {
     size_t quarter = size / 4;
     for (size_t node = (t.points + first) / size; first < end; first += size, node++) {
@@ -108,7 +107,7 @@ MC_INLINE void exchange(struct lanes *a, struct lanes *b, size_t d)
 }
 
 /* A level below a node of two vectors, whose butterflies span `d` points. */
-MC_INLINE void level_in_lanes(struct mc_transform t, size_t node, struct lanes *a, struct lanes *b,
+MC_INLINE void level_in_lanes(struct mc_fft t, size_t node, struct lanes *a, struct lanes *b,
                               size_t d, bool inverse)
 {
     struct lanes w = load(t.twiddles, node * (MC_LANES / d));
@@ -126,7 +125,7 @@ MC_INLINE void add_squared(double *power, struct lanes z)
 }
 
 /* The last levels of `count` nodes of two vectors, side by side, since each is one long chain. */
-MC_INLINE void finish_nodes(struct mc_transform t, size_t first, size_t count, double *power)
+MC_INLINE void finish_nodes(struct mc_fft t, size_t first, size_t count, double *power)
 {
     size_t node = (t.points + first) / PAIR;
     struct lanes z[ABREAST][2];
@@ -144,7 +143,7 @@ MC_INLINE void finish_nodes(struct mc_transform t, size_t first, size_t count, d
         add_squared(power + first + k * MC_LANES, z[k / 2][k % 2]);
 }
 
-static void finish_power(struct mc_transform t, size_t first, size_t end, double *power)
+static void finish_power(struct mc_fft t, size_t first, size_t end, double *power)
 {
     for (; first + ABREAST * PAIR <= end; first += ABREAST * PAIR)
         finish_nodes(t, first, ABREAST, power);
@@ -153,7 +152,7 @@ static void finish_power(struct mc_transform t, size_t first, size_t end, double
 }
 
 /* Depth first, so that each part is finished while it is in the cache. */
-static void descend(struct mc_transform t, size_t first, size_t size, size_t stop, double *power)
+static void descend(struct mc_fft t, size_t first, size_t size, size_t stop, double *power)
 {
     size_t end = first + size;
     for (; size >= 4 * stop; size /= 4) {
@@ -170,17 +169,17 @@ static void descend(struct mc_transform t, size_t first, size_t size, size_t sto
         finish_power(t, first, end, power);
 }
 
-void mc_fft_split(const struct mc_transform *transform, size_t stop)
+void mc_fft_split(const struct mc_fft *transform, size_t stop)
 {
     descend(*transform, 0, transform->points, stop, NULL);
 }
 
-void mc_fft_add_power(const struct mc_transform *transform, double *power)
+void mc_fft_add_power(const struct mc_fft *transform, double *power)
 {
     descend(*transform, 0, transform->points, PAIR, power);
 }
 
-void mc_fft_join(const struct mc_transform *transform, size_t stop)
+void mc_fft_join(const struct mc_fft *transform, size_t stop)
 {
     size_t points = transform->points;
     for (; 4 * stop <= points; stop *= 4)
@@ -189,9 +188,9 @@ void mc_fft_join(const struct mc_transform *transform, size_t stop)
         one_level(*transform, 0, points, points, true);
 }
 
-void mc_fft_invert_power(const struct mc_transform *transform, const double *power)
+void mc_fft_invert_power(const struct mc_fft *transform, const double *power)
 {
-    struct mc_transform t = *transform;
+    struct mc_fft t = *transform;
     for (size_t i = 0, node = t.points / PAIR; i < t.points; i += PAIR, node++) {
         struct lanes a = {.re = mc_load_lanes(power + i)};
         struct lanes b = {.re = mc_load_lanes(power + i + MC_LANES)};

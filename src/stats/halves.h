@@ -52,7 +52,7 @@ static inline size_t mc_half_start(const struct mc_halves *h, size_t half)
     return half / 2 * h->draws + half % 2 * (h->draws - h->length);
 }
 
-static inline struct mc_slice mc_piece(const struct mc_halves *h, size_t piece)
+static inline struct mc_slice mc_piece_span(const struct mc_halves *h, size_t piece)
 {
     struct mc_slice span = mc_part(h->length, MC_PIECE, piece % h->pieces_each);
     span.first += mc_half_start(h, piece / h->pieces_each);

@@ -55,7 +55,7 @@ struct mc_complex_array {
  * node k splits x^n - w^2 into x^(n/2) - w and x^(n/2) + w, where w is twiddle k and the root is
  * node 1 (Bernstein 2001, "Multidigit multiplication for mathematicians", sections 7 and 8).
  * A spectrum is in an order that only the inverse of the same variant understands. */
-struct mc_transform {
+struct mc_fft {
     struct mc_complex_array data, twiddles; /* aligned for lanes */
     size_t points;
 };
@@ -76,9 +76,9 @@ struct mc_stats_kernels {
     void (*normal_scores)(double *balances, size_t count, double total);
 
     /* The top of the tree, down to remainders of `stop` points, and its unscaled inverse. */
-    void (*split)(const struct mc_transform *transform, size_t stop);
-    void (*join)(const struct mc_transform *transform, size_t stop);
+    void (*split)(const struct mc_fft *transform, size_t stop);
+    void (*join)(const struct mc_fft *transform, size_t stop);
     /* The whole tree. The first adds to `power` and spoils the data; the second fills them. */
-    void (*add_power)(const struct mc_transform *transform, double *power);
-    void (*invert_power)(const struct mc_transform *transform, const double *power);
+    void (*add_power)(const struct mc_fft *transform, double *power);
+    void (*invert_power)(const struct mc_fft *transform, const double *power);
 };

@@ -30,7 +30,7 @@ static const double *sum_pieces(void *context, size_t job, void *memory)
     memset(scratch->parts, 0, sizeof scratch->parts);
     for (size_t i = pieces.first; i < pieces.first + pieces.count; i++) {
         size_t half = i / halves->pieces_each;
-        struct mc_slice piece = mc_piece(halves, i);
+        struct mc_slice piece = mc_piece_span(halves, i);
         size_t rest = mc_half_start(halves, half) + halves->length - piece.first;
         size_t reach = mc_smaller(rest, piece.count + summing->lags);
         kernels->centre(&series->mapping,

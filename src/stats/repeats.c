@@ -28,7 +28,7 @@ static void survey_pieces(void *context, size_t job, void *scratch)
     struct mc_survey survey = {0};
     mc_cursor_start(scratch, repeats->draws);
     for (size_t i = 0; i < pieces.count; i++) {
-        struct mc_slice piece = mc_piece(repeats->halves, pieces.first + i);
+        struct mc_slice piece = mc_piece_span(repeats->halves, pieces.first + i);
         repeats->work->kernels->survey(mc_cursor_view(scratch, piece.first, piece.count),
                                        piece.count, &survey);
     }
@@ -101,7 +101,7 @@ static void collect_pieces(void *context, size_t job, void *memory)
     const uint16_t *starts = scratch->starts;
     mc_cursor_start(&scratch->cursor, repeats->draws);
     for (size_t i = 0, done = 0; i < pieces.count; i++) {
-        struct mc_slice piece = mc_piece(repeats->halves, pieces.first + i);
+        struct mc_slice piece = mc_piece_span(repeats->halves, pieces.first + i);
         const double *values = mc_cursor_view(&scratch->cursor, piece.first, piece.count);
         size_t found = find_starts(values, piece.count, scratch->starts);
         for (size_t k = 0; k < found; k++, done++)
@@ -167,12 +167,12 @@ static void expand_pieces(void *context, size_t job, void *memory)
                     numbers = repeats_of_job(repeats, job);
     const struct mc_scores *scores =
         mc_spill_array_view(expanding->scores, numbers.first, numbers.count, scratch->scores);
-    struct mc_slice piece = mc_piece(repeats->halves, pieces.first);
+    struct mc_slice piece = mc_piece_span(repeats->halves, pieces.first);
     size_t first = piece.first;
     double *stored = mc_spill_array_place(bulk->values, first, scratch->bulk);
     mc_cursor_start(&scratch->cursor, repeats->draws);
     for (size_t i = 0; i < pieces.count; i++) {
-        piece = mc_piece(repeats->halves, pieces.first + i);
+        piece = mc_piece_span(repeats->halves, pieces.first + i);
         double *into = stored + (piece.first - first);
         scores = repeat_scores(mc_cursor_view(&scratch->cursor, piece.first, piece.count),
                                piece.count, scores, into, scratch->folded);

@@ -7,7 +7,7 @@ struct mc_moments mc_moments_join(struct mc_moments a, struct mc_moments b)
 {
     if (a.count == 0 || b.count == 0)
         return a.count == 0 ? b : a;
-    double count = a.count + b.count, gap = mc_distance(mc_centre_of(a), mc_centre_of(b));
+    double count = a.count + b.count, gap = mc_centre_distance(mc_centre_of(a), mc_centre_of(b));
     return (struct mc_moments){
         .count = count,
         .anchor = a.anchor,
@@ -29,7 +29,7 @@ static void measure_pieces(void *context, size_t job, void *memory)
     struct mc_slice pieces = mc_pieces_of_job(series->halves, job);
     mc_cursor_start(&scratch->cursor, series->values);
     for (size_t i = 0; i < pieces.count; i++) {
-        struct mc_slice piece = mc_piece(series->halves, pieces.first + i);
+        struct mc_slice piece = mc_piece_span(series->halves, pieces.first + i);
         const double *values = mc_cursor_view(&scratch->cursor, piece.first, piece.count);
         scratch->moments[i] = series->work->kernels->moments(&series->mapping, values, piece.count);
     }
@@ -70,13 +70,14 @@ void mc_series_pool(struct mc_series *series)
     for (size_t half = 0; half < halves->count; half++) {
         struct mc_moments moments = MC_CURSOR_AT(cursor, struct mc_moments, half);
         squares += moments.squares;
-        shift += mc_distance(mean, mc_centre_of(moments));
+        shift += mc_centre_distance(mean, mc_centre_of(moments));
     }
     mean.offset += shift / count;
 
     double second = 0, fourth = 0;
     for (size_t half = 0; half < halves->count; half++) {
-        double gap = mc_distance(mean, mc_centre_of(MC_CURSOR_AT(cursor, struct mc_moments, half)));
+        double gap =
+            mc_centre_distance(mean, mc_centre_of(MC_CURSOR_AT(cursor, struct mc_moments, half)));
         second += gap * gap;
         fourth += (gap * gap) * (gap * gap);
     }

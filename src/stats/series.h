@@ -33,7 +33,7 @@ static inline struct mc_centre mc_centre_of(struct mc_moments moments)
     return (struct mc_centre){moments.anchor, moments.sum / moments.count};
 }
 
-static inline double mc_distance(struct mc_centre from, struct mc_centre to)
+static inline double mc_centre_distance(struct mc_centre from, struct mc_centre to)
 {
     return (to.anchor - from.anchor) + (to.offset - from.offset);
 }

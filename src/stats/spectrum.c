@@ -48,17 +48,17 @@ static void make_twiddles(size_t nodes, size_t index, size_t count, struct mc_co
     }
 }
 
-static struct mc_transform in_scratch(const struct spectrum *spectrum, struct scratch *scratch)
+static struct mc_fft in_scratch(const struct spectrum *spectrum, struct scratch *scratch)
 {
-    return (struct mc_transform){
+    return (struct mc_fft){
         {scratch->re, scratch->im}, spectrum->series->work->twiddles, spectrum->tile};
 }
 
 /* A transform for the top of the tree below one node, down to `count` parts. */
-static struct mc_transform below_node(const struct spectrum *spectrum, size_t nodes, size_t index,
-                                      size_t count, struct scratch *scratch)
+static struct mc_fft below_node(const struct spectrum *spectrum, size_t nodes, size_t index,
+                                size_t count, struct scratch *scratch)
 {
-    struct mc_transform transform = in_scratch(spectrum, scratch);
+    struct mc_fft transform = in_scratch(spectrum, scratch);
     if (nodes > 1) {
         transform.twiddles = (struct mc_complex_array){scratch->twiddle_re, scratch->twiddle_im};
         make_twiddles(nodes, index, count, transform.twiddles);
@@ -126,7 +126,7 @@ static const double *sum_windows(void *context, size_t job, void *memory)
 {
     const struct spectrum *spectrum = context;
     struct scratch *scratch = memory;
-    struct mc_transform transform = in_scratch(spectrum, scratch);
+    struct mc_fft transform = in_scratch(spectrum, scratch);
     struct mc_slice windows = mc_part(window_total(spectrum), windows_per_job(spectrum), job);
     start_cursors(spectrum, scratch);
     memset(scratch->power, 0, spectrum->tile * sizeof *scratch->power);
@@ -184,7 +184,7 @@ static void transform_columns(void *context, size_t job, void *scratch)
     size_t size = spectrum->size, jobs_per_node = size / MC_TILE, node = job / jobs_per_node;
     size_t parts = mc_smaller(FAN, jobs_per_node), columns = MC_TILE / parts;
     size_t first = node * size + job % jobs_per_node * columns, stride = size / parts;
-    struct mc_transform transform =
+    struct mc_fft transform =
         below_node(spectrum, spectrum->windows.points / size, node, parts, scratch);
     for (size_t i = 0; i < parts; i++)
         get_points(spectrum, (struct mc_slice){first + i * stride, columns}, i * columns, scratch);
@@ -211,8 +211,7 @@ static void transform_tile(void *context, size_t tile, void *memory)
     const struct spectrum *spectrum = context;
     struct scratch *scratch = memory;
     struct mc_slice span = tile_span(spectrum, tile);
-    struct mc_transform transform =
-        below_node(spectrum, spectrum->tiles, tile, span.count, scratch);
+    struct mc_fft transform = below_node(spectrum, spectrum->tiles, tile, span.count, scratch);
     double *power = mc_spill_array_view(spectrum->power, span.first, span.count, scratch->power);
     if (spectrum->inverse) {
         spectrum->kernels->invert_power(&transform, power);

@@ -34,7 +34,8 @@ size_t mc_workspace_bytes(size_t chains, size_t draws, size_t threads)
 {
     struct mc_halves halves = mc_halves_of(chains, draws);
     size_t overhead = mc_workspace_overhead(threads);
-    return mc_plus(overhead, mc_larger(overhead, stack_bytes(&halves)));
+    /* A workspace gives up threads until they take half of its memory at most. */
+    return mc_plus(overhead, mc_larger(threads > 1 ? overhead : 0, stack_bytes(&halves)));
 }
 
 static int read_draws(const struct mc_draws *source, const struct mc_spill_array *array)
