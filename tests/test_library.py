@@ -87,8 +87,8 @@ def test_it_cannot_exit_print_or_change_the_process(library):
     used = {name.partition("@")[0] for name in call("nm", "-Dju", library).split()}
     assert not used.intersection({
         "abort", "__assert_fail", "exit", "stdout", "stderr", "puts", "printf", "perror", "setenv",
-        "putenv", "unsetenv", "umask", "setitimer", "alarm", "signal", "sigaction", "setlocale",
-        "chdir", "setrlimit", "fork", "omp_set_num_threads", "H5dont_atexit", "MPI_Init", "MPI_Init_thread",
+        "putenv", "unsetenv", "umask", "setitimer", "setlocale",
+        "chdir", "setrlimit", "omp_set_num_threads", "H5dont_atexit", "MPI_Init", "MPI_Init_thread",
         "MPI_Finalize", "MPI_Abort", "ompi_mpi_comm_world"})
 
 

@@ -1,5 +1,6 @@
 #include "hdf5/h5.h"
 
+#include "base/guard.h"
 #include "base/io.h"
 #include "base/size.h"
 #include "base/space.h"
@@ -209,15 +210,27 @@ void mc_h5_set_attribute(hid_t object, const struct mc_attribute *attribute)
 struct collector {
     struct mc_arena *arena;
     struct mc_members found;
+    struct mc_member next;
+    int status;
+    struct mc_error err;
 };
 
-static herr_t collect(struct collector *all, const char *name, int64_t order, bool elsewhere)
+static int keep_member(void *collector, struct mc_error *unused)
 {
+    (void)unused;
+    struct collector *all = collector;
     struct mc_members *found = &all->found;
     found->members = mc_grow(all->arena, found->members, found->count, sizeof *found->members);
-    found->members[found->count++] =
-        (struct mc_member){mc_strdup(all->arena, name), order, elsewhere};
-    return 0;
+    all->next.name = mc_strdup(all->arena, all->next.name);
+    found->members[found->count++] = all->next;
+    return MC_OK;
+}
+
+/* Guarded, since HDF5 could not clean up if the stack were unwound through it. */
+static herr_t collect(struct collector *all, const char *name, int64_t order, bool elsewhere)
+{
+    all->next = (struct mc_member){name, order, elsewhere};
+    return all->status = mc_guarded(keep_member, all, &all->err);
 }
 
 static herr_t collect_link(hid_t group, const char *name, const H5L_info_t *info, void *all)
@@ -240,8 +253,11 @@ static int by_order(const void *first, const void *second)
 }
 
 /* HDF5 1.10 can sort them itself, but then crashes where it meets damage. */
-static struct mc_members sorted(struct mc_members found)
+static struct mc_members sorted(const struct collector *all)
 {
+    if (all->status != MC_OK)
+        mc_abandon(all->status, all->err.message);
+    struct mc_members found = all->found;
     if (found.count > 0)
         qsort(found.members, found.count, sizeof *found.members, by_order);
     return found;
@@ -251,14 +267,14 @@ struct mc_members mc_h5_links(struct mc_arena *arena, hid_t group)
 {
     struct collector all = {.arena = arena};
     H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, collect_link, &all);
-    return sorted(all.found);
+    return sorted(&all);
 }
 
 struct mc_members mc_h5_attributes(struct mc_arena *arena, hid_t object)
 {
     struct collector all = {.arena = arena};
     H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, collect_attribute, &all);
-    return sorted(all.found);
+    return sorted(&all);
 }
 
 static bool read_all(hid_t object, hid_t type, void *values)

@@ -11,6 +11,7 @@
 #include "store/variable_groups.h"
 #include "store/verify.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -462,7 +463,7 @@ int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source)
     MC_SCOPED_ID(file) = H5I_INVALID_HID;
     MC_TRY(mc_h5_open(source->path, H5F_ACC_RDONLY, &file, opener->err));
     /* The path may by now lead to another file than the one that was opened first. */
-    if (dup2(mc_h5_descriptor(file), source->file.fd) < 0)
+    if (dup3(mc_h5_descriptor(file), source->file.fd, O_CLOEXEC) < 0)
         return mc_fail(opener->err, MC_FAILED, "cannot keep %s open", source->path);
     struct reader reader = {.opener = opener,
                             .arena = opener->arena,

@@ -160,7 +160,8 @@ static int load_node(struct loader *loader, size_t depth, struct mc_node *node)
         label = event->data.scalar.anchor;
         struct mc_span text = mc_span_trim(mc_span_of((const char *)event->data.scalar.value));
         node->text = mc_span_copy(loader->arena, text);
-        node->is_null = event->data.scalar.plain_implicit && (mc_span_is(text, "null") || mc_span_is(text, "~"));
+        node->is_null = event->data.scalar.plain_implicit &&
+                        (mc_span_is(text, "null") || mc_span_is(text, "~"));
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {
         label = event->data.sequence_start.anchor;
         node->kind = MC_NODE_LIST;

@@ -8,7 +8,7 @@
 struct mc_node {
     enum { MC_NODE_TEXT, MC_NODE_LIST, MC_NODE_MAP } kind;
     const char *text; /* "" for a list or map */
-    bool is_null; /* its text is null or ~, without quotes */
+    bool is_null;     /* its text is null or ~, without quotes */
     const char *key;  /* in the map above */
     size_t line;      /* of the key, if there is one */
     struct mc_node *children;

@@ -89,6 +89,15 @@ START_TEST(flags_win_over_the_config)
     ck_assert(!settings.options.max_depth && !mc_settings_given(&settings, "max_depth"));
 }
 
+START_TEST(null_in_a_config_leaves_the_default)
+{
+    assert_accepted("@output: null\ndata: ~\nset: NULL\nchains: Null");
+    ck_assert(!mc_settings_given(&settings, "output") && mc_ends_with(settings.output, ".h5"));
+    ck_assert(!settings.data && settings.set.count == 0 && settings.chains == 32);
+    assert_accepted("@output: 'null'");
+    ck_assert(mc_ends_with(settings.output, "null"));
+}
+
 START_TEST(grids_are_sorted_and_short)
 {
     static const char *const grids[][2] = {
@@ -281,6 +290,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, every_default_is_valid_for_every_sampler);
     tcase_add_test(tests, scalars_are_typed);
+    tcase_add_test(tests, null_in_a_config_leaves_the_default);
     tcase_add_test(tests, flags_win_over_the_config);
     tcase_add_test(tests, grids_are_sorted_and_short);
     tcase_add_test(tests, rounding_keeps_a_fine_grid_even);
