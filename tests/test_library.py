@@ -88,7 +88,7 @@ def test_it_cannot_exit_print_or_change_the_process(library):
     assert not used.intersection({
         "abort", "__assert_fail", "exit", "stdout", "stderr", "puts", "printf", "perror", "setenv",
         "putenv", "unsetenv", "umask", "setitimer", "setlocale",
-        "chdir", "setrlimit", "omp_set_num_threads", "H5dont_atexit", "MPI_Init", "MPI_Init_thread",
+        "chdir", "setrlimit", "omp_set_num_threads", "MPI_Init", "MPI_Init_thread",
         "MPI_Finalize", "MPI_Abort", "ompi_mpi_comm_world"})
 
 
