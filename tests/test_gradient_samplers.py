@@ -14,8 +14,9 @@ from support import ROOT, arrays, assert_same_draws, mcsweep, shared, simd_varia
 
 SAMPLERS = ["mala", "hmc", "nuts"]
 POSTERIORS = sorted(path.stem for path in ROOT.glob("configs/posteriors/*.c"))
-COUNTED, GROWTH, REGRESSION, TRAPS = (ROOT / f"tests/gradient/{name}.c"
-                                      for name in ("counted", "growth", "regression", "traps"))
+BANANA, COUNTED, GROWTH, REGRESSION, TRAPS = (
+    ROOT / f"tests/gradient/{name}.c"
+    for name in ("banana", "counted", "growth", "regression", "traps"))
 
 
 def run(sampler, *flags, output="run.h5", **options):
@@ -175,8 +176,9 @@ def test_a_unit_metric_stays_and_a_given_step_size_is_held():
     run("mala", *normal(dim=2, sd=[1e-3, 50]), "--step-size", "0.01,30", "--metric", "diag",
         "--draws", 200)
     assert np.allclose(read("chain_stats")["metric_scale"], [1e-3, 50], rtol=1e-6)
-    moves = np.diff(read("posterior")["x"], axis=2).std(axis=(1, 2))
-    assert np.allclose(moves, [[1e-5, 0.5], [0, 0]], rtol=0.05, atol=0)
+    moves = np.diff(read("posterior")["x"][0], axis=1).std(axis=(0, 1))
+    assert np.allclose(moves, [1e-5, 0.5], rtol=0.05, atol=0)
+    assert read("chain_stats")["acceptance"][1].mean() < 0.01
 
 
 def test_a_dense_metric_is_found_in_many_dimensions():
@@ -184,7 +186,7 @@ def test_a_dense_metric_is_found_in_many_dimensions():
     assert read("sample_stats")["n_steps"].mean() < 10
 
 
-@pytest.mark.parametrize("flags", [[], ["--superchains", 16]], ids=["tries", "one start"])
+@pytest.mark.parametrize("flags", [[], ["--superchains", 16]], ids=["several starts", "one start"])
 def test_a_raw_cubic_in_the_year_needs_no_flag_and_no_gradient(flags):
     """The design's condition number is 1e16, and the starts lie 1e12 sd away."""
     x = np.vander(np.arange(1950.0, 2020), 4, increasing=True)
@@ -224,12 +226,13 @@ def test_a_mode_of_any_weight_and_a_given_start_are_kept():
     assert read("posterior")["a"].min() > 70
 
 
-def test_the_walk_uphill_does_not_empty_a_narrow_mode():
+def test_the_optimiser_does_not_empty_a_narrow_mode():
+    """Three starts in ten lie where it is the higher."""
     means, sds = np.zeros((2, 50)), np.outer([0.1, 1], np.ones(50))
     means[:, 0], sds[:, 0] = [-1, 1], 0.022
     target = mixture(means=means, covariances=[np.diag(v) for v in sds**2])
     run("nuts", *target, "--init=-2:2", "--chains", 128, "--warmup", 450, "--draws", 1)
-    assert np.mean(read("posterior")["x"][:, 0, 0] < 0) > 0.08
+    assert np.mean(read("posterior")["x"][:, 0, 0] < 0) > 0.15
 
 
 def slow_to_reach():
@@ -244,17 +247,62 @@ def wide_and_low():
 
 @pytest.mark.parametrize("heavy_mode", [slow_to_reach, wide_and_low])
 @pytest.mark.parametrize("sampler", ["mala", "nuts"])
-def test_tries_take_no_chain_from_a_heavy_mode(sampler, heavy_mode):
-    """A warm-up of 449 has the same starts, and no tries."""
+def test_warm_up_takes_no_chain_from_a_heavy_mode(sampler, heavy_mode):
+    """A warm-up of 40 has the same starts, and is too short to weigh modes."""
     centres, covariances, init = heavy_mode()
     means = np.outer(centres, np.ones(10))
     target = mixture(weights=[0.1, 0.9], means=means, covariances=covariances)
     in_heavy = []
-    for warmup in (449, 1000):
+    for warmup in (40, 1000):
         run(sampler, *target, f"--init={init}", "--chains", 48, "--warmup", warmup, "--draws", 1)
         in_heavy.append(abs(read("posterior")["x"][:, 0] - means[0]).max(axis=1) > 1)
     assert 0.1 < in_heavy[0].mean() < 0.9
     assert np.array_equal(*in_heavy)
+
+
+@pytest.mark.parametrize("sampler", ["nuts", "jump"])
+@pytest.mark.parametrize("items", [[], ["width=0.001"], ["far=300"], ["cusp=1"]], ids=str)
+def test_chains_that_start_on_a_long_climb_stay_on_it(sampler, items):
+    run(sampler, "--model", BANANA, *(f"--set={item}" for item in items), "--chains", 24,
+        "--draws", 100, "--init", "-2:4", *(["--max-depth", 5] if sampler == "nuts" else []))
+    by_start = read("chain_stats")["start"][:, 0] > 1.5
+    assert by_start.sum() > 4 and np.mean(read("posterior")["z"][by_start, -1] > 1) > 0.7
+
+
+def test_a_light_mode_is_kept_if_it_is_so_far_off_that_it_moves_the_mean():
+    target = mixture(weights=[1, 1e-7], means=[[0], [1e8]], covariances=[[[1]], [[1]]])
+    run("nuts", *target, "--init=0:1e8", "--draws", 5)
+    assert np.array_equal(read("posterior")["x"][:, 0] > 5e7, read("chain_stats")["start"] > 5e7)
+
+
+def test_a_mode_that_warm_up_finds_and_loses_fails_the_run():
+    """Hot rungs melt the banana, and never enter it again."""
+    result = run("tempering", "--model", BANANA, "--set", "sd=0.01", "--chains", 16, "--draws",
+                 1000, "--warmup", 2000, "--require-converged", status=3)
+    assert read("posterior")["z"].max() < 1 and "never visit" in " ".join(result.stdout.split())
+
+
+@pytest.mark.parametrize("sampler", ["hmc", "nuts"])
+@pytest.mark.parametrize("successes, failures", [(9, 3), (0, 0), (0, 40), (0.3, 1)])
+def test_walls_are_no_obstacle(sampler, successes, failures):
+    run(sampler, "--model", "beta", "--set", f"successes={successes}", "--set",
+        f"failures={failures}", "--require-converged")
+    for power in (1, 2):
+        assert_mean(read("posterior")["p"]**power,
+                    stats.beta(successes + 1, failures + 1).moment(power))
+
+
+def test_hmc_accepts_no_step_that_overshoots_the_whole_support():
+    run("hmc", "--model", "beta", "--metric", "unit", "--step-size", 1e6, "--leapfrog-steps", 4,
+        "--draws", 100, "--warmup", 0)
+    assert read("chain_stats")["acceptance"].max() == 0
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_a_nan_gradient_is_shown(sampler):
+    result = run(sampler, "--model", TRAPS, "--set", "depth=100", "--chains", 8, "--draws", 100)
+    first = re.search(r"gradient was NaN at \d+ proposals; the first .* c = (\S+)", result.stderr)
+    assert 0.5 < float(first[1]) < 1
 
 
 @pytest.mark.parametrize("warmup", [0, 1, 9, 10, 40])

@@ -18,8 +18,10 @@ struct mc_trace {
 /* For the estimate of the mass that a chain does not visit. */
 struct mc_unvisited {
     mc_real *least, *most; /* [vectors][dim], of the draws so far */
-    mc_real *lp_sum;
-    mc_real *mass; /* relative to what the chain visits, and too low rather than too high */
+    mc_real *lp_sum, *most_lp;
+    struct mc_found_mass found[MC_FOUND_POINTS];
+    mc_real *mass;       /* relative to what the chain visits, and too low rather than too high */
+    mc_real *found_mass; /* likewise, at batch->found */
     mc_real *position, *lp; /* of a probe */
     mc_real *log_weight, *evaluations;
     mc_mask *outside;
@@ -51,7 +53,7 @@ void mc_worker_seed(const struct mc_worker *worker, struct mc_random *random,
 #define mc_worker_start MC_VARIANT(mc_worker_start)
 int mc_worker_start(struct mc_worker *worker, struct mc_error *err);
 #define mc_worker_draw_start MC_VARIANT(mc_worker_draw_start)
-void mc_worker_draw_start(struct mc_batch *batch, size_t vector);
+void mc_worker_draw_start(struct mc_batch *batch, size_t vector, mc_real *position);
 #define mc_worker_advance MC_VARIANT(mc_worker_advance)
 int mc_worker_advance(struct mc_worker *worker, struct mc_time_slice *slice, struct mc_error *err);
 #define mc_worker_deliver MC_VARIANT(mc_worker_deliver)

@@ -43,11 +43,11 @@ static void take_given_points(struct mc_worker *worker, size_t v)
     }
 }
 
-static void draw_in_model_range(struct mc_worker *worker, size_t v, mc_mask lanes)
+static void draw_in_model_range(struct mc_worker *worker, size_t v, mc_mask lanes,
+                                mc_real *position)
 {
     struct mc_batch *batch = &worker->batch;
     const struct mc_model *model = batch->model;
-    mc_real *position = &batch->position[v * batch->dim];
     for (size_t i = 0; i < batch->dim; i++) {
         mc_real u = mc_random_uniform(&batch->random[v]);
         mc_real x = model->start_low[i] + (model->start_high[i] - model->start_low[i]) * u;
@@ -57,7 +57,7 @@ static void draw_in_model_range(struct mc_worker *worker, size_t v, mc_mask lane
 
 /* Returns the lanes whose point meets the constraints; `err` says why another did not. */
 static mc_mask draw_in_given_range(struct mc_worker *worker, size_t v, mc_mask lanes,
-                                   struct mc_error *err)
+                                   mc_real *start, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_batch *batch = &worker->batch;
@@ -71,21 +71,21 @@ static mc_mask draw_in_given_range(struct mc_worker *worker, size_t v, mc_mask l
         for (size_t i = 0; i < columns; i++)
             point[i] = batch->point[i][lane];
         if (lanes[lane] && mc_model_unconstrain(batch->model, point, position, err) == MC_OK)
-            set_lane(&batch->position[v * batch->dim], lane, position, batch->dim);
+            set_lane(start, lane, position, batch->dim);
         else
             lanes[lane] = 0;
     }
     return lanes;
 }
 
-void mc_worker_draw_start(struct mc_batch *batch, size_t vector)
+void mc_worker_draw_start(struct mc_batch *batch, size_t vector, mc_real *position)
 {
     struct mc_worker *worker = (struct mc_worker *)batch;
     struct mc_error ignored;
     if (worker->job->starts.ranged)
-        draw_in_given_range(worker, vector, batch->active[vector], &ignored);
+        draw_in_given_range(worker, vector, batch->active[vector], position, &ignored);
     else
-        draw_in_model_range(worker, vector, batch->active[vector]);
+        draw_in_model_range(worker, vector, batch->active[vector], position);
 }
 
 /* Fills start_point. */
@@ -139,9 +139,10 @@ static int find_starts(struct mc_worker *worker, struct mc_error *err)
             if (starts->point_count)
                 take_given_points(worker, v);
             else if (starts->ranged)
-                lanes = draw_in_given_range(worker, v, lanes, err);
+                lanes =
+                    draw_in_given_range(worker, v, lanes, &batch->position[v * batch->dim], err);
             else
-                draw_in_model_range(worker, v, lanes);
+                draw_in_model_range(worker, v, lanes, &batch->position[v * batch->dim]);
             worker->pending[v] = lanes & batch->active[v];
         }
         mc_batch_density(batch, worker->pending, batch->position, tried_lp);
@@ -180,6 +181,8 @@ int mc_worker_start(struct mc_worker *worker, struct mc_error *err)
     for (size_t v = 0; v < batch->vectors; v++) {
         note_starts(worker, v);
         batch->nan_count[v] = mc_splat(0);
+        for (size_t k = 0; batch->found && k < MC_FOUND_POINTS; k++)
+            batch->found[k].log_weight[v] = mc_splat(-INFINITY);
         if (batch->rejections) {
             batch->rejections[v] = mc_splat(0);
             for (size_t i = 0; i < batch->dim; i++)

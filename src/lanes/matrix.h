@@ -16,7 +16,7 @@ static inline size_t mc_diagonal(size_t i)
     return mc_triangle(i) + i;
 }
 
-MC_INLINE void mc_sample_file(mc_real *to, size_t count, double value)
+MC_INLINE void mc_fill(mc_real *to, size_t count, double value)
 {
     for (size_t i = 0; i < count; i++)
         to[i] = mc_splat(value);

@@ -160,9 +160,13 @@ static int run_locked(struct mc_arena *arena, struct mc_session *session, struct
     if (status != MC_OK && status != MC_NOT_CONVERGED)
         return status;
     mc_session_find_nan(arena, session, session->paths.output, result);
+    const struct mc_job *job = &session->plan->job;
+    bool gradient = job->sampler->uses_gradient && job->model->gradient;
     if (mc_nan_count(result) > 0)
-        mc_note("the log density was NaN at %.0f proposals, which were rejected%s%s",
-                mc_nan_count(result), session->first_nan ? "; the first was " : "",
+        mc_note("the log density%s was NaN at %.0f proposals%s%s%s",
+                gradient ? " or its gradient" : "", mc_nan_count(result),
+                gradient ? "" : ", which were rejected",
+                session->first_nan ? "; the first was " : "",
                 session->first_nan ? session->first_nan : "");
     if (mc_rank() == 0 && session->plan->job.model->rejects)
         mc_note_rejections(&session->plan->job, session->paths.output);

@@ -35,7 +35,7 @@ static void transition(void *self, struct mc_batch *batch)
 const struct mc_sampler MC_VARIANT(mc_sampler_adaptive) = {
     .name = "adaptive",
     .summary = "a random walk whose covariance is learnt in warm-up",
-    .version = 1,
+    .version = 2,
     .vectors = 16,
     .idle = 4,
     .self_size = sizeof(struct mc_fitting),

@@ -2,6 +2,7 @@
 #include "samplers/batch.h"
 
 #include "base/stop.h"
+#include "lanes/matrix.h"
 
 #include <mcsweep/abi.h>
 
@@ -70,6 +71,19 @@ static mc_real count_rejections(struct mc_batch *batch, size_t v, const mc_real 
     return mc_select(rejected, mc_splat(-INFINITY), lp);
 }
 
+void mc_batch_count_nan(struct mc_batch *batch, size_t v, const mc_real *position, mc_mask lanes)
+{
+    if (batch->exploring)
+        lanes &= ~batch->exploring[v];
+    mc_mask first = lanes & (batch->nan_count[v] == 0);
+    if (mc_any(first)) {
+        find_point(batch, first, position);
+        size_t columns = batch->model->parameter_columns;
+        mc_copy_where(first, batch->point, &batch->first_nan[v * columns], columns);
+    }
+    batch->nan_count[v] += mc_indicator(lanes);
+}
+
 static __attribute__((cold, noinline)) mc_real handle_invalid(struct mc_batch *batch, size_t v,
                                                               const mc_real *position, mc_real lp)
 {
@@ -82,19 +96,12 @@ static __attribute__((cold, noinline)) mc_real handle_invalid(struct mc_batch *b
     if (batch->model->rejects)
         lp = count_rejections(batch, v, position, lp);
     mc_mask infinite = lp == INFINITY, nan = mc_is_nan(lp);
-    mc_mask first = nan & (batch->nan_count[v] == 0);
+    mc_batch_count_nan(batch, v, position, nan);
     if (mc_any(infinite)) {
         find_point(batch, infinite, position);
         batch->infinite_lane = 1 + v * MC_LANES + (size_t)__builtin_ctz(mc_lane_bits(infinite));
         batch->abandoned = true;
-    } else if (mc_any(first)) {
-        find_point(batch, first, position);
-        size_t columns = batch->model->parameter_columns;
-        mc_real *first_nan = &batch->first_nan[v * columns];
-        for (size_t i = 0; i < columns; i++)
-            first_nan[i] = mc_select(first, batch->point[i], first_nan[i]);
     }
-    batch->nan_count[v] += mc_indicator(nan);
     return mc_select(infinite | nan, mc_splat(-INFINITY), lp);
 }
 
@@ -123,4 +130,17 @@ void mc_batch_evaluate(struct mc_batch *batch, const mc_mask *wanted, const mc_r
     }
     for (; v < vectors; v++)
         lp[v] = mc_splat(-INFINITY);
+}
+
+void mc_batch_note_mass(struct mc_batch *batch, size_t v, mc_mask lanes, const mc_real *position,
+                        mc_real lp, mc_real log_weight)
+{
+    for (size_t k = 0; batch->found && k < MC_FOUND_POINTS; k++) {
+        struct mc_found_mass found = batch->found[k];
+        mc_mask better =
+            lanes & (log_weight - found.log_weight[v] > (double)k * (found.lp[v] - lp));
+        mc_copy_where(better, position, &found.position[v * batch->dim], batch->dim);
+        mc_copy_where(better, &lp, &found.lp[v], 1);
+        mc_copy_where(better, &log_weight, &found.log_weight[v], 1);
+    }
 }

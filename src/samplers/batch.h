@@ -5,6 +5,14 @@
 #include "samplers/layout.h"
 #include "samplers/sampler.h"
 
+/* Draws that warm-up made from its approximations: the heaviest, and the best of those high up. The
+ * verdict learns of a chain that never goes near them. */
+enum { MC_FOUND_POINTS = 2 };
+struct mc_found_mass {
+    mc_real *position;        /* [vectors][dim] */
+    mc_real *lp, *log_weight; /* as in importance sampling */
+};
+
 struct mc_batch {
     const struct mc_model *model;
     const struct mc_sampler_options *options;
@@ -26,9 +34,11 @@ struct mc_batch {
 
     bool abandoned;
     const mc_mask *exploring; /* NULL, or the lanes that are treated as by mc_batch_explore */
-    /* Draws new positions for a vector from the range of starts, without their lp. A lane whose
-     * draw breaks a constraint stays. NULL if the starts were given, or are shared. */
-    void (*draw_start)(struct mc_batch *batch, size_t vector);
+    /* Draws position[dim] from the range of starts, with the streams of a vector. A lane whose draw
+     * breaks a constraint is left as it is. NULL if the starts were given, or are shared. */
+    void (*draw_start)(struct mc_batch *batch, size_t vector, mc_real *position);
+
+    struct mc_found_mass *found; /* [MC_FOUND_POINTS]; NULL if the engine does not watch */
 
     /* The rest is the engine's. */
     mc_real *evaluations, *nan_count;
@@ -60,6 +70,16 @@ static inline bool mc_batch_warming_up(const struct mc_batch *batch)
 #define mc_batch_evaluate MC_VARIANT(mc_batch_evaluate)
 void mc_batch_evaluate(struct mc_batch *batch, const mc_mask *wanted, const mc_real *position,
                        mc_real *lp, mc_real *gradient);
+
+/* Counts a NaN at position[dim] in these lanes of vector v, unless they are exploring. */
+#define mc_batch_count_nan MC_VARIANT(mc_batch_count_nan)
+__attribute__((cold)) void mc_batch_count_nan(struct mc_batch *batch, size_t v,
+                                              const mc_real *position, mc_mask lanes);
+
+/* Offers position[dim], in these lanes of vector v, to batch->found. */
+#define mc_batch_note_mass MC_VARIANT(mc_batch_note_mass)
+void mc_batch_note_mass(struct mc_batch *batch, size_t v, mc_mask lanes, const mc_real *position,
+                        mc_real lp, mc_real log_weight);
 
 static inline void mc_batch_density(struct mc_batch *batch, const mc_mask *wanted,
                                     const mc_real *position, mc_real *lp)

@@ -82,9 +82,9 @@ static void climb_line(const struct mc_climb *climb, struct mc_batch *batch, siz
                        double stride, mc_real *point, mc_real *lp)
 {
     mc_real *offset = climb->offset;
-    mc_sample_file(offset, batch->vectors, stride);
+    mc_fill(offset, batch->vectors, stride);
     try_offset(climb, batch, j, point, climb->ahead);
-    mc_sample_file(offset, batch->vectors, -stride);
+    mc_fill(offset, batch->vectors, -stride);
     try_offset(climb, batch, j, point, climb->behind);
     for (size_t v = 0; v < batch->vectors; v++) {
         mc_real slope = (climb->ahead[v] - climb->behind[v]) / 2, bend = curvature(climb, v, lp[v]);
@@ -111,7 +111,7 @@ static void climb_line(const struct mc_climb *climb, struct mc_batch *batch, siz
 static void make_conjugate(const struct mc_climb *climb, struct mc_batch *batch, size_t j)
 {
     size_t dim = batch->dim;
-    mc_sample_file(climb->offset, batch->vectors, 1);
+    mc_fill(climb->offset, batch->vectors, 1);
     displace(climb, batch, j, climb->point, climb->side);
     mc_batch_explore(batch, climb->going, climb->side, climb->side_lp);
     for (size_t later = dim - 1; later > j; later--)

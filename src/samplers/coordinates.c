@@ -19,7 +19,7 @@ struct mc_coordinates mc_coordinates_describe(struct mc_layout *layout, size_t d
 
 void mc_coordinates_start(const struct mc_coordinates *coordinates, const struct mc_batch *batch)
 {
-    mc_sample_file(coordinates->scale, batch->vectors * batch->dim, 1);
+    mc_fill(coordinates->scale, batch->vectors * batch->dim, 1);
 }
 
 double mc_step_for_acceptance(double rate)
@@ -54,7 +54,7 @@ static void sweep(const struct mc_coordinates *c, struct mc_batch *batch, const 
                   const struct mc_nudge *nudge)
 {
     mc_random_normals(batch->random, batch->vectors, c->noise, batch->dim);
-    mc_sample_file(batch->acceptance, batch->vectors, 0);
+    mc_fill(batch->acceptance, batch->vectors, 0);
     double moves = 0;
     for (size_t i = 0; i < batch->dim && !batch->abandoned; i++) {
         if (c->held && c->held[i])
@@ -77,6 +77,6 @@ void mc_coordinates_learn(const struct mc_coordinates *coordinates, struct mc_ba
                           struct mc_window span, double target)
 {
     struct mc_nudge nudge = mc_nudge_at(span, batch->transition, target);
-    mc_sample_file(coordinates->step, batch->vectors, mc_step_for_acceptance(target));
+    mc_fill(coordinates->step, batch->vectors, mc_step_for_acceptance(target));
     sweep(coordinates, batch, coordinates->step, &nudge);
 }

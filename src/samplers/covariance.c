@@ -19,7 +19,7 @@ struct mc_window mc_stages_window(struct mc_stages *stages, uint64_t transition)
 
 void mc_factor_of_scales(const mc_real *scales, mc_real *factor, size_t dim)
 {
-    mc_sample_file(factor, mc_triangle(dim), 0);
+    mc_fill(factor, mc_triangle(dim), 0);
     for (size_t i = 0; i < dim; i++)
         factor[mc_diagonal(i)] = scales[i];
 }

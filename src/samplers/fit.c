@@ -81,7 +81,7 @@ static void place_wide(const struct mc_fit *fit, size_t v)
     struct mc_component *wide = mc_fit_component(fit, v, MC_WIDE);
     mc_real *mean = mc_mean_of(wide), *factor = mc_factor_of(wide, dim);
     mc_real *sum = mc_whitener_of(wide, dim);
-    mc_sample_file(wide->values, dim + 2 * size, 0);
+    mc_fill(wide->values, dim + 2 * size, 0);
     mc_mask lanes;
     for (size_t k = 1; mc_any(lanes = mc_fit_has(fit, v, k)); k++) {
         struct mc_component *part = mc_fit_component(fit, v, k);

@@ -1,5 +1,6 @@
 #include "samplers/fitting.h"
 
+#include "samplers/pathfinder.h"
 #include "samplers/step_tuner.h"
 
 /* How many points the old weights and the old means count for. */
@@ -42,8 +43,9 @@ void mc_fitting_start(const struct mc_fitting *fitting, struct mc_batch *batch)
     mc_factor_of_scales(scales, fitting->opening.factor, batch->dim);
     for (size_t v = 0; v < batch->vectors; v++)
         fit_one(&fitting->fit, batch, v, middle, fitting->opening.factor);
+    mc_weigh_start(batch);
     mc_coordinates_start(&fitting->opening.coordinates, batch);
-    mc_sample_file(fitting->step, batch->vectors, mc_best_step(batch->dim));
+    mc_fill(fitting->step, batch->vectors, mc_best_step(batch->dim));
 }
 
 static void observe(const struct mc_fitting *fitting, const struct mc_batch *batch, size_t v)

@@ -3,6 +3,7 @@
 #include "lanes/matrix.h"
 #include "samplers/coordinates.h"
 #include "samplers/metropolis.h"
+#include "samplers/pathfinder.h"
 #include "samplers/step_tuner.h"
 
 struct gibbs {
@@ -33,9 +34,10 @@ static double target(const struct mc_batch *batch)
 static void start(void *self, struct mc_batch *batch)
 {
     const struct gibbs *gibbs = self;
+    mc_weigh_start(batch);
     mc_coordinates_start(&gibbs->coordinates, batch);
     if (batch->options->auto_step_size)
-        mc_sample_file(batch->step_size, batch->vectors, mc_step_for_acceptance(target(batch)));
+        mc_fill(batch->step_size, batch->vectors, mc_step_for_acceptance(target(batch)));
 }
 
 /* An exact draw is a proposal whose ratio is 1, unless it has left the support. */
@@ -77,7 +79,7 @@ static void transition(void *self, struct mc_batch *batch)
 const struct mc_sampler MC_VARIANT(mc_sampler_gibbs) = {
     .name = "gibbs",
     .summary = "one coordinate at a time with a learnt scale, or the model's exact draws",
-    .version = 1,
+    .version = 2,
     .vectors = 16,
     .self_size = sizeof(struct gibbs),
     .describe = describe,

@@ -1,7 +1,6 @@
 #include "samplers/gradient_warmup.h"
 
 #include "base/size.h"
-#include "samplers/approach.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,16 +8,8 @@
 /* A shorter warm-up tunes the step size only. */
 enum { SHORTEST_WITH_METRIC = 10 };
 enum { MOST_TRIALS = 200 };
-/* The tries from several starts take a tenth of the warm-up. */
-enum { FEWEST_TRIES = 3, MOST_TRIES = 5, SHORTEST_TRY = 15, LONGEST_TRY = 200 };
-
-static struct mc_try describe_try(struct mc_layout *layout, size_t dim)
-{
-    struct mc_try kept = {.position = mc_layout_state(layout, dim)};
-    kept.lp = mc_layout_state(layout, 1);
-    kept.log_volume = mc_layout_state(layout, 1);
-    return kept;
-}
+/* A shorter window says too little of a mode. */
+enum { SHORTEST_WEIGHED = 15 };
 
 void mc_warmup_describe(struct mc_hamiltonian *self, const struct mc_batch *batch,
                         struct mc_layout *layout, double best_acceptance)
@@ -33,13 +24,9 @@ void mc_warmup_describe(struct mc_hamiltonian *self, const struct mc_batch *batc
 
     uint64_t warmup = options->warmup;
     uint64_t last_stretch = (uint64_t)fmax(0.15 * (double)warmup, fmin(0.4 * (double)warmup, 40));
-    uint64_t tries = mc_smaller(warmup / 10 / SHORTEST_TRY, MOST_TRIES);
-    if (batch->draw_start && tries >= FEWEST_TRIES)
-        self->try_length = mc_smaller(warmup / 10 / tries, LONGEST_TRY);
     if (warmup >= SHORTEST_WITH_METRIC)
-        self->metric_span = (struct mc_window){tries * self->try_length, warmup - last_stretch};
-    self->own = describe_try(layout, batch->dim);
-    self->rival = describe_try(layout, batch->dim);
+        self->metric_span = (struct mc_window){0, warmup - last_stretch};
+    self->init = mc_initialisation_describe(layout, batch->dim);
     self->rough_steps = mc_layout_state(layout, 1);
     self->target = mc_layout_state(layout, 1);
 }
@@ -86,38 +73,34 @@ static void settle_step_size(struct mc_hamiltonian *self, struct mc_batch *batch
         mc_averaging_restart(&self->averaging[v], batch->step_size[v]);
 }
 
-/* Forgets all but the position. */
-static void begin_afresh(struct mc_hamiltonian *self, struct mc_batch *batch, bool further_try)
+static struct mc_window window_at(const struct mc_hamiltonian *self, uint64_t now)
 {
-    for (size_t v = 0; v < batch->vectors; v++) {
-        batch->step_size[v] = mc_splat(1);
-        mc_learner_start(&self->learner, v);
-    }
-    if (self->metric_span.end == 0)
-        return;
-    mc_approach_climb(self, batch, further_try);
-    for (size_t v = 0; v < batch->vectors; v++)
-        mc_learner_guess(&self->learner, v, &self->force[v * batch->dim]);
+    return mc_window_at((struct mc_schedule){self->metric_span, .first = 5, .growth = 1.4}, now);
+}
+
+/* Another window must be left, in which to learn the new place. */
+static bool may_leave_mode_after(const struct mc_hamiltonian *self, struct mc_window window)
+{
+    return window.end - window.begin >= SHORTEST_WEIGHED && window.end < self->metric_span.end;
 }
 
 void mc_warmup_start(void *sampler, struct mc_batch *batch)
 {
     struct mc_hamiltonian *self = sampler;
     memcpy(self->given_step_size, batch->step_size, batch->vectors * sizeof(mc_real));
-    mc_sample_file(self->target, batch->vectors, self->first_target);
-    begin_afresh(self, batch, false);
-    settle_step_size(self, batch, 0);
-}
-
-/* Each try has windows of its own. */
-static struct mc_window window_at(const struct mc_hamiltonian *self, uint64_t now)
-{
-    struct mc_schedule schedule = {.span = self->metric_span, .first = 5, .growth = 1.4};
-    if (now < self->metric_span.begin) {
-        uint64_t begin = now - now % self->try_length;
-        schedule.span = (struct mc_window){begin, begin + self->try_length};
+    mc_fill(self->target, batch->vectors, self->first_target);
+    mc_fill(batch->step_size, batch->vectors, 1);
+    for (size_t v = 0; v < batch->vectors; v++)
+        mc_learner_start(&self->learner, v);
+    if (self->metric_span.end > 0) {
+        struct mc_window last = window_at(self, self->metric_span.end - 1);
+        mc_initialise(&self->init, batch,
+                      may_leave_mode_after(self, window_at(self, last.begin - 1)));
+        mc_hamiltonian_refresh(self, batch);
+        for (size_t v = 0; v < batch->vectors; v++)
+            mc_learner_guess(&self->learner, v, &self->force[v * batch->dim]);
     }
-    return mc_window_at(schedule, now);
+    settle_step_size(self, batch, 0);
 }
 
 uint64_t mc_warmup_enter(struct mc_hamiltonian *self, const struct mc_batch *batch, uint64_t now)
@@ -138,9 +121,11 @@ void mc_warmup_observe(struct mc_hamiltonian *self, struct mc_batch *batch, size
     mc_real step_size =
         mc_averaging_update(&self->averaging[v], lanes, self->target[v], acceptance);
     batch->step_size[v] = mc_select(lanes, step_size, batch->step_size[v]);
-    if (self->learning)
-        mc_learner_add(&self->learner, v, lanes, &batch->position[v * batch->dim],
-                       &self->force[v * batch->dim]);
+    if (!self->learning)
+        return;
+    mc_learner_add(&self->learner, v, lanes, &batch->position[v * batch->dim],
+                   &self->force[v * batch->dim]);
+    mc_initialisation_observe(&self->init, &self->learner, batch, v, lanes);
 }
 
 /* A nearly normal posterior is sampled fastest with long steps, and one whose curvature varies
@@ -154,6 +139,8 @@ static mc_real final_target(mc_real rough_steps_per_transition)
 void mc_warmup_adapt(struct mc_hamiltonian *self, struct mc_batch *batch, uint64_t now)
 {
     struct mc_window last = window_at(self, now - 1), next = window_at(self, now);
+    if (may_leave_mode_after(self, last))
+        mc_leave_negligible_modes(&self->init, &self->learner, batch, now);
     for (size_t v = 0; v < batch->vectors; v++) {
         batch->step_size[v] = mc_averaging_result(&self->averaging[v]);
         if (self->learning)
@@ -163,12 +150,5 @@ void mc_warmup_adapt(struct mc_hamiltonian *self, struct mc_batch *batch, uint64
             self->target[v] = final_target(self->rough_steps[v] / (double)(last.end - last.begin));
         self->rough_steps[v] = mc_splat(0);
     }
-    if (now <= self->metric_span.begin && now % self->try_length == 0) {
-        mc_approach_end_try(self, batch, now == self->try_length, now == self->metric_span.begin);
-        begin_afresh(self, batch, now < self->metric_span.begin);
-    }
-    /* Only while a window is left in which to learn the new place. */
-    if (self->try_length && now >= batch->options->warmup / 3 && now < self->metric_span.end)
-        mc_approach_leave_trap(self, batch);
     settle_step_size(self, batch, now);
 }

@@ -18,11 +18,13 @@ void mc_warmup_start(void *sampler, struct mc_batch *batch);
 uint64_t mc_warmup_enter(struct mc_hamiltonian *self, const struct mc_batch *batch, uint64_t now);
 
 /* While self->learning: the running lanes have made a step. */
-MC_INLINE void mc_warmup_watch_step(struct mc_hamiltonian *self, size_t v)
+MC_INLINE void mc_warmup_watch_step(struct mc_hamiltonian *self, const struct mc_batch *batch,
+                                    size_t v)
 {
     const double rough = 5;
     self->rough_steps[v] +=
-        mc_indicator(self->running[v] & (mc_hamiltonian_error(self, v) > rough));
+        mc_indicator(self->running[v] & ~mc_hamiltonian_outside(self, batch, v) &
+                     (mc_hamiltonian_error(self, v) > rough));
 }
 
 /* While self->tuning: these lanes have finished a transition. */

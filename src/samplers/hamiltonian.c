@@ -32,6 +32,7 @@ void mc_hamiltonian_describe(struct mc_hamiltonian *self, const struct mc_batch 
     self->first_energy = mc_layout_scratch(layout, 1);
     self->running = mc_layout_scratch(layout, 1);
     self->starting = mc_layout_scratch(layout, 1);
+    self->repelled = mc_layout_scratch(layout, 1);
     self->left = mc_layout_scratch(layout, 1);
     self->noise = mc_layout_scratch(layout, batch->dim);
     self->noise_streams = mc_layout_scratch(layout, sizeof(struct mc_random) / sizeof(mc_real));
@@ -67,6 +68,7 @@ void mc_hamiltonian_launch(struct mc_hamiltonian *self, struct mc_batch *batch)
         mc_copy_where(lanes, noise, &end->momentum[v * dim], dim);
         mc_copy_where(lanes, &batch->position[v * dim], &end->position[v * dim], dim);
         mc_copy_where(lanes, &self->force[v * dim], &end->force[v * dim], dim);
+        self->repelled[v] &= ~lanes;
         end->step[v] = mc_select(lanes, batch->step_size[v], end->step[v]);
         mc_real energy = 0.5 * mc_dot(noise, noise, dim) - batch->lp[v];
         self->first_energy[v] = mc_select(lanes, energy, self->first_energy[v]);
@@ -97,7 +99,11 @@ static mc_mask take_in_step(struct mc_hamiltonian *self, struct mc_batch *batch,
     if (!mc_any(self->running[v]))
         return (mc_mask){0};
     if (self->learning)
-        mc_warmup_watch_step(self, v);
+        mc_warmup_watch_step(self, batch, v);
+    /* The kick that ends in a divergence shows as a smaller error first. */
+    mc_mask kicked = self->running[v] & (mc_hamiltonian_error(self, v) > MC_ENERGY_LIMIT / 50);
+    if (!self->tuning && mc_any(kicked))
+        self->repelled[v] |= mc_leapfrog_repelled(&self->end, batch, v, kicked);
     mc_mask finished = rule.extend(self, batch, v, self->running[v]);
     if (mc_any(finished)) {
         mc_batch_deliver(batch, v, finished);

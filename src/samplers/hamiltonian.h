@@ -3,6 +3,7 @@
 #pragma once
 
 #include "samplers/dual_averaging.h"
+#include "samplers/initialisation.h"
 #include "samplers/leapfrog.h"
 #include "samplers/metric_learning.h"
 #include "samplers/windows.h"
@@ -15,12 +16,6 @@ enum { MC_DIVERGING, MC_ENERGY, MC_ACCEPTANCE_RATE, MC_N_STEPS, MC_HAMILTONIAN_S
     {"n_steps", MC_STAT_INTEGER}
 // clang-format on
 
-/* Where a short try in early warm-up ended, and the size of the metric that it learnt. */
-struct mc_try {
-    mc_real *position; /* [vectors][dim] */
-    mc_real *lp, *log_volume;
-};
-
 /* The first member of a sampler's own struct. Arrays are [vectors] unless they say otherwise. */
 struct mc_hamiltonian {
     struct mc_leapfrog end;
@@ -28,6 +23,7 @@ struct mc_hamiltonian {
     mc_real *first_energy, *divergences;
     size_t stat_count;
     mc_mask *running, *starting; /* lanes on a trajectory, and about to begin one */
+    mc_mask *repelled;           /* by the edge of the support, somewhere on this trajectory */
     mc_real *left;               /* transitions, of the present stretch */
     mc_real *noise;              /* [vectors][dim] */
     struct mc_random *noise_streams;
@@ -38,10 +34,9 @@ struct mc_hamiltonian {
     mc_real *given_step_size;
     mc_real *target, *rough_steps; /* the acceptance aimed at; this window's large energy errors */
     double first_target;
-    bool chooses_target;          /* anew for the last stretch, from the rough steps before it */
-    struct mc_try own, rival;     /* from the chain's start, and the best from another */
-    uint64_t try_length;          /* 0 if there are none */
-    struct mc_window metric_span; /* from the end of the tries to the last stretch */
+    bool chooses_target; /* anew for the last stretch, from the rough steps before it */
+    struct mc_initialisation init;
+    struct mc_window metric_span; /* all but the last stretch */
     /* Of the present stretch of transitions. */
     bool tuning, learning;
     double step_limit; /* for one trajectory: early warm-up does not follow them to the end */
@@ -115,17 +110,24 @@ MC_INLINE mc_mask mc_hamiltonian_lost(const struct mc_hamiltonian *self, size_t 
     return ~(mc_hamiltonian_error(self, v) <= MC_ENERGY_LIMIT);
 }
 
-/* Records which of the lanes that end now have diverged. Leaving the support at an ordinary speed
- * ends a trajectory too, but is no failure of the integrator. A failed solver may hide mass. */
+/* The end has left the support at an ordinary speed. A failed solver is no wall: it may hide mass.
+ */
+MC_INLINE mc_mask mc_hamiltonian_outside(const struct mc_hamiltonian *self,
+                                         const struct mc_batch *batch, size_t v)
+{
+    mc_mask outside = (self->end.lp[v] == -__builtin_inf()) &
+                      (self->end.kinetic[v] < MC_ENERGY_LIMIT + (double)batch->dim);
+    return batch->failed ? outside & ~batch->failed[v] : outside;
+}
+
+/* Records which of the lanes that end now have diverged. The edge of the support ends trajectories
+ * too, but hides no mass. */
 MC_INLINE void mc_hamiltonian_note_divergence(const struct mc_hamiltonian *self,
                                               struct mc_batch *batch, size_t v, mc_mask lanes)
 {
-    mc_mask at_wall = (self->end.lp[v] == -__builtin_inf()) &
-                      (self->end.kinetic[v] < MC_ENERGY_LIMIT + (double)batch->dim);
-    if (batch->failed) {
-        at_wall &= ~batch->failed[v];
+    mc_mask at_wall = mc_hamiltonian_outside(self, batch, v) | self->repelled[v];
+    if (batch->failed)
         batch->failed[v] &= ~lanes;
-    }
     mc_real diverged = mc_indicator(lanes & mc_hamiltonian_lost(self, v) & ~at_wall);
     batch->stats[v * self->stat_count + MC_DIVERGING] = diverged;
     self->divergences[v] += diverged;

@@ -14,6 +14,7 @@ static const struct mc_draw_stat stats[] = {MC_HAMILTONIAN_STATS};
 struct hmc {
     struct mc_hamiltonian base;
     mc_real *length;
+    mc_mask *bounced; /* in the last step */
 };
 
 static void describe(void *self, const struct mc_batch *batch, struct mc_layout *layout)
@@ -21,6 +22,7 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
     struct hmc *hmc = self;
     mc_hamiltonian_describe(&hmc->base, batch, layout, MC_COUNT(stats), 0);
     hmc->length = mc_layout_scratch(layout, 1);
+    hmc->bounced = mc_layout_scratch(layout, 1);
 }
 
 /* From half the mean to one and a half times it, evenly on both sides. */
@@ -42,12 +44,30 @@ static void begin(struct mc_hamiltonian *self, struct mc_batch *batch, size_t v,
     mc_real *steps = &batch->stats[v * MC_COUNT(stats) + MC_N_STEPS];
     hmc->length[v] = mc_select(lanes, draw_length(self, batch, v, lanes), hmc->length[v]);
     *steps = mc_select(lanes, mc_splat(0), *steps);
+    hmc->bounced[v] &= ~lanes;
+}
+
+/* Outside the support the momentum is reversed, which keeps volume and reversibility, so a wall
+ * does not limit the length of trajectories. One that bounces in its first or last step is
+ * rejected: else a step that overshoots the whole support would count as accepted. */
+static mc_mask bounce(const struct hmc *hmc, const struct mc_batch *batch, size_t v, mc_mask lanes,
+                      mc_real steps)
+{
+    const struct mc_leapfrog *end = &hmc->base.end;
+    mc_mask last = steps >= hmc->length[v];
+    end->lp[v] = mc_select(lanes & last & hmc->bounced[v], mc_splat(-INFINITY), end->lp[v]);
+    lanes &= mc_hamiltonian_outside(&hmc->base, batch, v) & (steps > 1) & ~last;
+    hmc->bounced[v] = lanes;
+    for (size_t dim = end->metric.dim, i = v * dim; mc_any(lanes) && i < (v + 1) * dim; i++)
+        end->momentum[i] = mc_select(lanes, -end->momentum[i], end->momentum[i]);
+    return lanes;
 }
 
 static mc_mask extend(struct mc_hamiltonian *self, struct mc_batch *batch, size_t v, mc_mask lanes)
 {
     const struct hmc *hmc = (struct hmc *)self;
     mc_real steps = batch->stats[v * MC_COUNT(stats) + MC_N_STEPS] += 1;
+    lanes &= ~bounce(hmc, batch, v, lanes, steps);
     mc_mask finished = lanes & ((steps >= hmc->length[v]) | mc_hamiltonian_lost(self, v));
     if (mc_any(finished)) {
         mc_hamiltonian_choose(self, batch, v, finished);
@@ -65,7 +85,7 @@ static void advance(void *self, struct mc_batch *batch, uint64_t count)
 const struct mc_sampler MC_VARIANT(mc_sampler_hmc) = {
     .name = "hmc",
     .summary = "Hamiltonian Monte Carlo with trajectories of jittered length",
-    .version = 3,
+    .version = 4,
     .vectors = 1, /* step sizes differ in cost, and small batches keep all threads busy */
     .self_size = sizeof(struct hmc),
     .uses_gradient = true,

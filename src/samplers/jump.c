@@ -40,6 +40,8 @@ static void learn(struct jump *jump, struct mc_batch *batch)
     if (mc_climb_is_affordable(batch) && now >= search.begin && now < search.end &&
         (now - search.begin) % pause == 0)
         mc_modes_search(&jump->modes, batch, (now - search.begin) / pause);
+    if (now == (search.begin + search.end) / 2)
+        mc_copy_all(batch->lp, jump->modes.earlier_lp, batch->vectors);
     if (now + 1 == search.end)
         mc_modes_adopt(&jump->modes, batch);
 }
@@ -92,7 +94,7 @@ const struct mc_sampler MC_VARIANT(mc_sampler_jump) = {
     .name = "jump",
     .summary = "local steps mixed with jumps between the modes that warm-up finds",
     .crosses_modes = true,
-    .version = 2,
+    .version = 3,
     .vectors = 16,
     .idle = 40,
     .self_size = sizeof(struct jump),

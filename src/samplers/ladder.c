@@ -93,7 +93,7 @@ static void furnish(const struct mc_ladder *ladder, size_t v, mc_real old_top)
         mc_copy_where(added, below->position, rung->position, ladder->dim);
         rung->heading = mc_splat(MC_UNSEEN);
     }
-    mc_sample_file(&ladder->swaps[v * (ladder->capacity - 1)], ladder->capacity - 1, 0);
+    mc_fill(&ladder->swaps[v * (ladder->capacity - 1)], ladder->capacity - 1, 0);
 }
 
 void mc_ladder_build(const struct mc_ladder *ladder, const struct mc_batch *batch,

@@ -1,7 +1,12 @@
 /* The Metropolis-adjusted Langevin algorithm (Roberts and Tweedie 1996). One leapfrog step of size
  * e from fresh momentum is its proposal, N(x + e^2 M grad / 2, e^2 M), and the change of kinetic
  * energy is its Hastings term (Neal 2011, section 5.2). There is no trajectory to cut short, so no
- * transition is a divergence: a wild proposal is an ordinary rejection. */
+ * transition is a divergence: a wild proposal is an ordinary rejection.
+ *
+ * In a tail lighter than a normal's the full drift overshoots, so that no move into it could be
+ * undone, and none is accepted. So the drift is truncated as Roberts and Tweedie propose, in each
+ * coordinate by itself (Brosse, Durmus, Moulines and Sabanis 2019), at 1.5 sd of the noise. Both
+ * half steps truncate alike, which keeps the Hastings term exact. */
 #include "base/size.h"
 #include "samplers/gradient_warmup.h"
 
@@ -11,6 +16,7 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
 {
     /* The best acceptance in many dimensions (Roberts and Rosenthal 1998). */
     mc_hamiltonian_describe(self, batch, layout, MC_COUNT(stats), 0.574);
+    ((struct mc_hamiltonian *)self)->end.most_kick = 1.5;
 }
 
 static void transition(void *sampler, struct mc_batch *batch)
@@ -34,7 +40,7 @@ static void transition(void *sampler, struct mc_batch *batch)
 const struct mc_sampler MC_VARIANT(mc_sampler_mala) = {
     .name = "mala",
     .summary = "Langevin proposals, which follow the gradient",
-    .version = 3,
+    .version = 4,
     .vectors = 8,
     .self_size = sizeof(struct mc_hamiltonian),
     .uses_gradient = true,

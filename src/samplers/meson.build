@@ -5,7 +5,6 @@ sources += files(
 
 lane_sources += files(
   'adaptive.c',
-  'approach.c',
   'batch.c',
   'climb.c',
   'coordinates.c',
@@ -17,9 +16,11 @@ lane_sources += files(
   'hamiltonian.c',
   'hmc.c',
   'independence.c',
+  'initialisation.c',
   'jump.c',
   'ladder.c',
   'layout.c',
+  'lbfgs.c',
   'leapfrog.c',
   'mala.c',
   'metric_learning.c',
@@ -27,6 +28,7 @@ lane_sources += files(
   'moments.c',
   'nuts.c',
   'opening.c',
+  'pathfinder.c',
   'rwm.c',
   'step_tuner.c',
   'tempering.c',

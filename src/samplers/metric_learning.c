@@ -29,7 +29,7 @@ void mc_learner_describe(struct mc_metric_learner *learner, struct mc_metric_fac
     learner->force_variances = mc_moments_describe(layout, dim, false);
     learner->gathering = mc_layout_state(layout, 1);
     learner->reach = mc_layout_state(layout, 1);
-    learner->work[0] = mc_layout_scratch(layout, dim);
+    learner->whitened = learner->work[0] = mc_layout_scratch(layout, dim);
     learner->work[1] = mc_layout_scratch(layout, dim);
     if (kind == MC_METRIC_AUTO || kind == MC_METRIC_DENSE) {
         metric->lower = mc_layout_state(layout, mc_triangle(dim));
@@ -55,7 +55,7 @@ static void make_diagonal(const struct mc_metric_factor *metric, size_t v, mc_ma
 
 void mc_learner_start(const struct mc_metric_learner *learner, size_t v)
 {
-    mc_sample_file(learner->work[0], learner->metric->dim, 1);
+    mc_fill(learner->work[0], learner->metric->dim, 1);
     make_diagonal(learner->metric, v, ALL_LANES, learner->work[0]);
     learner->reach[v] = mc_splat(1);
     learner->gathering[v] = mc_splat(0);
@@ -73,7 +73,7 @@ void mc_learner_guess(const struct mc_metric_learner *learner, size_t v, const m
 void mc_learner_add(const struct mc_metric_learner *learner, size_t v, mc_mask lanes,
                     const mc_real *position, const mc_real *force)
 {
-    mc_real *whitened = learner->work[0];
+    mc_real *whitened = learner->whitened;
     mc_metric_whiten_position(learner->metric, v, position, whitened);
     mc_moments_add(&learner->position_variances, v, lanes, whitened);
     mc_moments_add(&learner->force_variances, v, lanes, force);

@@ -16,6 +16,7 @@ struct mc_metric_learner {
         force_covariance;
     mc_real *gathering; /* [vectors]: 1 where this window's covariances are wanted */
     mc_real *reach;     /* [vectors]: the largest sd of a whitened coordinate */
+    mc_real *whitened;  /* [dim]: the draw that was added last */
     mc_real *work[2], *matrices;
 };
 

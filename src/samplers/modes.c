@@ -1,6 +1,7 @@
 #include "samplers/modes.h"
 
 #include "base/size.h"
+#include "samplers/pathfinder.h"
 
 #include <math.h>
 
@@ -35,6 +36,7 @@ struct mc_modes mc_modes_describe(struct mc_layout *layout, const struct mc_fit 
     struct mc_modes modes = {.fit = fit, .climb = climb};
     modes.count = mc_layout_index(layout, "modes", 0, fit->capacity - FIRST_MODE);
     modes.height = mc_layout_state(layout, fit->capacity);
+    modes.earlier_lp = mc_layout_state(layout, 1);
     modes.surprise = mc_layout_scratch(layout, 1);
     modes.reach = mc_layout_scratch(layout, fit->dim);
     modes.candidate = mc_layout_scratch(layout, fit->width);
@@ -214,6 +216,13 @@ void mc_modes_search(const struct mc_modes *modes, struct mc_batch *batch, uint6
     }
 }
 
+static mc_mask explains(const struct mc_modes *modes, const struct mc_batch *batch, size_t v,
+                        size_t k)
+{
+    return has_mode(modes, v, k) & (distance_from(modes, v, k, &batch->position[v * batch->dim]) <
+                                    20 + 4 * (double)batch->dim);
+}
+
 /* The chain's own component stays only where no peak accounts for the chain's position: the top of
  * a funnel, for one, is far from its mass. */
 static void weigh(const struct mc_modes *modes, const struct mc_batch *batch, size_t v)
@@ -223,10 +232,8 @@ static void weigh(const struct mc_modes *modes, const struct mc_batch *batch, si
     *height(modes, v, OWN) = batch->lp[v] + dim / 2;
     mc_real most = log_mass(modes, v, OWN);
     mc_mask lanes, explained = {0};
-    for (size_t k = FIRST_MODE; mc_any(lanes = has_mode(modes, v, k)); k++) {
-        mc_real distance = distance_from(modes, v, k, &batch->position[v * fit->dim]);
-        explained |= lanes & (distance < 20 + 4 * dim);
-    }
+    for (size_t k = FIRST_MODE; mc_any(has_mode(modes, v, k)); k++)
+        explained |= explains(modes, batch, v, k);
     most = mc_select(explained, mc_splat(-INFINITY), most);
     for (size_t k = FIRST_MODE; mc_any(lanes = has_mode(modes, v, k)); k++)
         most = mc_select(lanes, mc_max(log_mass(modes, v, k), most), most);
@@ -255,10 +262,45 @@ static void compact(const struct mc_modes *modes, size_t v, int lane)
     modes->count[v][lane] = (double)peaks;
 }
 
-void mc_modes_adopt(const struct mc_modes *modes, const struct mc_batch *batch)
+/* Whether no component with any weight accounts for the chain's position. */
+static mc_mask is_stray(const struct mc_modes *modes, const struct mc_batch *batch, size_t v)
 {
+    mc_mask stray = batch->active[v] & (mc_fit_component(modes->fit, v, OWN)->weight == 0);
+    for (size_t k = FIRST_MODE; mc_any(has_mode(modes, v, k)); k++)
+        stray &= ~(explains(modes, batch, v, k) & (mc_fit_component(modes->fit, v, k)->weight > 0));
+    return stray;
+}
+
+/* A stray chain may leave only if its lp has stopped rising, and an optimiser finds nothing above.
+ */
+static void keep_climbers_alone(const struct mc_modes *modes, struct mc_batch *batch)
+{
+    MC_SCOPED_ARENA(arena);
+    mc_mask *stray = MC_NEW(&arena, mc_mask, batch->vectors), any = {0};
+    for (size_t v = 0; v < batch->vectors; v++)
+        any |= stray[v] = is_stray(modes, batch, v);
+    if (!mc_any(any))
+        return;
+    struct mc_path above = mc_path_of_chains(&arena, batch, true);
+    mc_pathfinder(batch, stray, MC_FINE_PATH, above);
     for (size_t v = 0; v < batch->vectors; v++) {
+        mc_mask settled = above.top[v] < modes->earlier_lp[v] + mc_typical_range(batch->dim);
+        mc_mask alone = is_stray(modes, batch, v) & ~settled;
+        struct mc_component *own = mc_fit_component(modes->fit, v, OWN);
+        mc_copy_where(alone, &batch->position[v * batch->dim], mc_mean_of(own), batch->dim);
+        for (size_t k = OWN; k < modes->fit->capacity; k++) {
+            mc_real *weight = &mc_fit_component(modes->fit, v, k)->weight;
+            *weight = mc_select(alone, mc_splat(k == OWN), *weight);
+        }
+    }
+}
+
+void mc_modes_adopt(const struct mc_modes *modes, struct mc_batch *batch)
+{
+    for (size_t v = 0; v < batch->vectors; v++)
         weigh(modes, batch, v);
+    keep_climbers_alone(modes, batch);
+    for (size_t v = 0; v < batch->vectors; v++) {
         for (int lane = 0; lane < MC_LANES; lane++)
             compact(modes, v, lane);
         mc_fit_refresh(modes->fit, batch, v);

@@ -277,7 +277,7 @@ static void advance(void *self, struct mc_batch *batch, uint64_t count)
 const struct mc_sampler MC_VARIANT(mc_sampler_nuts) = {
     .name = "nuts",
     .summary = "the No-U-Turn Sampler, which finds each trajectory's length itself",
-    .version = 3,
+    .version = 4,
     .vectors = 1, /* step sizes differ in cost, and small batches keep all threads busy */
     .self_size = sizeof(struct nuts),
     .uses_gradient = true,

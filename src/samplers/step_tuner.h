@@ -53,7 +53,7 @@ static inline void mc_nudge_all(const struct mc_batch *batch, mc_real *step, str
 static inline void mc_start_step_size(const struct mc_batch *batch)
 {
     if (batch->options->auto_step_size)
-        mc_sample_file(batch->step_size, batch->vectors, mc_best_step(batch->dim));
+        mc_fill(batch->step_size, batch->vectors, mc_best_step(batch->dim));
 }
 
 static inline void mc_tune_step_size(const struct mc_batch *batch, uint64_t begin)

@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "samplers/coordinates.h"
 #include "samplers/ladder.h"
+#include "samplers/pathfinder.h"
 #include "samplers/step_tuner.h"
 #include "samplers/walk.h"
 
@@ -154,6 +155,7 @@ static void scan(const struct tempering *t, struct mc_batch *batch, size_t s, si
 static void start(void *self, struct mc_batch *batch)
 {
     const struct tempering *t = self;
+    mc_weigh_start(batch);
     mc_coordinates_start(&t->coordinates, batch);
     mc_ladder_build(&t->ladder, batch, t->coordinates.scale);
     /* Without a warm-up the starts are taken to be good draws, which swaps with copies of
@@ -226,7 +228,7 @@ const struct mc_sampler MC_VARIANT(mc_sampler_tempering) = {
     .name = "tempering",
     .summary = "parallel tempering, with a tuned ladder of temperatures for each chain",
     .crosses_modes = true,
-    .version = 1,
+    .version = 2,
     .vectors = 16,
     .idle = 8,
     .self_size = sizeof(struct tempering),

@@ -27,9 +27,10 @@ void mc_say(struct mc_arena *arena, struct mc_sentences *sentences, const char *
 
 const char *mc_failure_label(const struct mc_point *point)
 {
-    static const char *const labels[] = {
-        "float limit", "stuck",       "contradicted", "divergent",      "undefined", "high R-hat",
-        "low ESS",     "missed mode", "stray chain",  "unvisited mass", "wrong mean"};
+    static const char *const labels[] = {"float limit",    "stuck",       "contradicted",
+                                         "divergent",      "undefined",   "high R-hat",
+                                         "low ESS",        "missed mode", "stray chain",
+                                         "unvisited mass", "wrong mean",  "abandoned mode"};
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
@@ -189,6 +190,10 @@ static void say_not_converged(struct advice *advice)
         SAY("The chains agree, but never visit a part of the start range that holds about %.2g%% "
             "of the mass, or more.",
             100 * totals->unvisited_mass / (1 + totals->unvisited_mass));
+    if (best->failures & MC_FAILS_ABANDONED_MODE)
+        SAY("The chains agree, but the warm-up of %zu of them found a mode of some mass that they "
+            "never visit. It is narrow or curved: try --sampler jump, or reparameterise the model.",
+            totals->abandoning_chains);
     if (best->failures & MC_FAILS_EXACT_MEAN)
         say_wrong_mean(advice);
 }

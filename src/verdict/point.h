@@ -35,7 +35,8 @@ struct mc_chain_facts {
     double mean_lp, least_lp, most_lp;
     double deviation; /* from the other chains, in sd, in its most deviant column */
     uint64_t deviant_column;
-    uint32_t varies;      /* nonzero if the draws of some parameter differ */
+    uint16_t varies;      /* nonzero if the draws of some parameter differ */
+    uint16_t abandoned;   /* nonzero if it never visits a mode that its warm-up found */
     float unvisited_mass; /* in the start range; 0 if it was not estimated */
 };
 
@@ -62,6 +63,7 @@ enum mc_failure {
     MC_FAILS_STRAY_CHAIN = 1 << 8,
     MC_FAILS_UNVISITED = 1 << 9,
     MC_FAILS_EXACT_MEAN = 1 << 10,
+    MC_FAILS_ABANDONED_MODE = 1 << 11,
 };
 
 struct mc_contradiction {
@@ -84,7 +86,7 @@ struct mc_totals {
     double unvisited_mass;                  /* the median over chains */
     double exact_error; /* the most standard errors between a mean and its exact value */
     size_t exact_column;
-    size_t stuck_chains;
+    size_t stuck_chains, abandoning_chains;
     size_t chains_missing_modes; /* of a sampler that looks for them */
     double transitions, divergences, depth_hits, bfmi_min, round_trips;
 };

@@ -105,6 +105,7 @@ static void total_chains(const struct mc_point *point, struct mc_totals *totals)
         totals->round_trips += facts->round_trips;
         totals->bfmi_min = fmin(totals->bfmi_min, facts->bfmi);
         totals->stuck_chains += mc_chain_is_stuck(facts);
+        totals->abandoning_chains += facts->abandoned != 0;
         log_steps += log(facts->adapted_step_size);
     }
     totals->acceptance /= chains;

@@ -2,6 +2,7 @@
 
 #include "lanes/definite.h"
 #include "samplers/dual_averaging.h"
+#include "samplers/lbfgs.h"
 #include "samplers/leapfrog.h"
 #include "samplers/metric_learning.h"
 
@@ -33,6 +34,7 @@ static void quartic_density(const struct mc_model *model, const struct mc_model_
 
 struct rig {
     struct mc_model model;
+    struct mc_model_thread thread;
     struct mc_batch batch;
     struct mc_leapfrog end;
     struct mc_metric_learner learner;
@@ -49,6 +51,7 @@ static struct rig *make_rig(struct mc_arena *arena, enum mc_metric kind)
         .model = &rig->model, .vectors = 1, .dim = DIM, .evaluations = &rig->evaluations};
     static const struct mc_sampler_options options;
     rig->batch.options = &options;
+    rig->batch.thread = &rig->thread;
     rig->all = ALL;
     mc_leapfrog_describe(&rig->end, DIM, &layout);
     mc_learner_describe(&rig->learner, &rig->end.metric, kind, DIM, &layout);
@@ -205,6 +208,30 @@ START_TEST(dual_averaging_finds_the_target_in_the_lanes_it_is_given)
 }
 END_TEST
 
+/* Steps that are conjugate under the Hessian [[2, 1, 0], [1, 2, 0], [0, 0, 8]] give its inverse. */
+START_TEST(lbfgs_factorises_the_inverse_hessian)
+{
+    static const double steps[DIM][DIM] = {{1, 1, 0}, {3, -3, 0}, {0, 0, 0.5}};
+    static const double falls[DIM][DIM] = {{3, 3, 0}, {3, -3, 0}, {0, 0, 4}};
+    MC_SCOPED_ARENA(arena);
+    struct mc_lbfgs lbfgs = mc_lbfgs_create(&arena, DIM);
+    for (int k = 0; k < DIM; k++) {
+        mc_real step[DIM], before[DIM], after[DIM] = {0};
+        for (int i = 0; i < DIM; i++) {
+            step[i] = mc_splat(steps[k][i]);
+            before[i] = mc_splat(falls[k][i]);
+        }
+        mc_lbfgs_update(&lbfgs, step, before, after);
+    }
+    mc_real x[DIM] = {mc_splat(3), mc_splat(0), mc_splat(8)};
+    mc_lbfgs_transposed_times(&lbfgs, x);
+    mc_lbfgs_times(&lbfgs, x);
+    for (int i = 0; i < DIM; i++)
+        ck_assert_double_eq_tol(x[i][0], ((double[]){2, -1, 1})[i], 1e-12);
+    ck_assert_double_eq_tol(lbfgs.log_determinant[0], -log(24) / 2, 1e-12);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, leapfrog_is_reversible, 0, 4);
@@ -213,5 +240,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, two_points_in_the_tail_give_the_scales_of_a_normal);
     tcase_add_test(tests, a_window_without_a_move_keeps_the_metric);
     tcase_add_test(tests, the_geometric_mean_solves_its_equation);
+    tcase_add_test(tests, lbfgs_factorises_the_inverse_hessian);
     tcase_add_test(tests, dual_averaging_finds_the_target_in_the_lanes_it_is_given);
 }
