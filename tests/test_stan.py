@@ -15,7 +15,7 @@ from stan_programs import assert_matches_cmdstan
 from support import ROOT, arrays, assert_same_draws, complaint, mcsweep, shared, table
 
 PROGRAMS = ROOT / "tests/stan"
-CPP = ()
+CPP = ("--stan-backend", "cmdstan")
 EVERY_GROUP = ("posterior", "log_likelihood", "posterior_predictive")
 
 

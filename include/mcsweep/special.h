@@ -39,12 +39,29 @@ static inline mc_real mc_lbeta(mc_real a, mc_real b)
     return mc_select(small >= 0, mc_lgamma(small) - rise, NAN);
 }
 
-/* digamma(x + k) - digamma(x), which is the derivative of -lbeta(x, k) by x. */
+/* log(x) less digamma(x), for x >= 10. */
+MC_INLINE mc_real mc_digamma_tail(mc_real x)
+{
+    static const double series[] = {1. / 12,  -1. / 120,     1. / 252, -1. / 240,
+                                    1. / 132, -691. / 32760, 1. / 12};
+    mc_real inverse = 1 / x, square = inverse * inverse;
+    return mc_fma(square, mc_polynomial(square, series, 7), 0.5 * inverse);
+}
+
+/* 1 / x + ... + 1 / (x + 9), with the terms paired from the ends. */
+MC_INLINE mc_real mc_ten_inverses(mc_real x)
+{
+    mc_real r = 1 / (x + 10), a = x * r, ends = a * (a + 9 * r), q = r * r;
+    mc_real b = ends + 8 * q, c = ends + 14 * q, d = ends + 18 * q, e = ends + 20 * q;
+    mc_real bc = b * c, de = d * e, rest = (b + c) * de + (d + e) * bc;
+    return (2 * a + 9 * r) * r * (bc * de + ends * rest) / (ends * bc * de);
+}
+
+/* digamma(x + k) - digamma(x) for x > 0 and k >= 0, without the cancellation at large x. */
 static inline mc_real mc_digamma_rise(mc_real x, mc_real k)
 {
-    mc_real low = 1 / x, high = 1 / (x + k);
-    mc_real by_series = mc_log1p(k * low) + k * low * high * (0.5 + (low + high) / 12);
-    return mc_select(x > 1000, by_series, mc_digamma(x + k) - mc_digamma(x));
+    return mc_log1p(k / (x + 10)) + (mc_digamma_tail(x + 10) - mc_digamma_tail(x + k + 10)) +
+           (mc_ten_inverses(x) - mc_ten_inverses(x + k));
 }
 
 /* A value and its derivative by one parameter. */

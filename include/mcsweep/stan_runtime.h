@@ -142,11 +142,6 @@ MC_STAN_HELPER void *mc_stan_resize(struct mc_stan_run *run, void *array, long *
     if (!((array) = mc_stan_resize(run, array, &array##_size, count, sizeof *(array))))            \
     return false
 
-MC_INLINE double mc_stan_draw(struct mc_stan_run *run, enum mc_variate kind, double argument)
-{
-    return mc_draw(run->rng, kind, mc_splat(argument))[run->lane];
-}
-
 /* The setup */
 
 MC_STAN_HELPER long mc_stan_shape(struct mc_stan_run *run, const char *name, int axes, int *shape)

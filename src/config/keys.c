@@ -28,6 +28,10 @@ const struct mc_key mc_keys[] = {
     {"set", "NAME=VALUE", "A data item given in place, such as dim=10 or 'sd=[1, 100]'. "
      "Repeat the flag for more; in a config, write a map.",
      MODELLING, .role = MC_STORED, .repeats = true, FIELD(items, set)},
+    {"stan_backend", "WHICH", "How a Stan program runs: auto takes lanes where they can do it, and "
+     "else CmdStan's C++.",
+     MODELLING | MC_COMPILE, FIELD(choice, stan_backend), CHOICES("auto", "lanes", "cmdstan"),
+     .fallback = "auto"},
     {"at", "POINTS", "Points on the unconstrained scale: one in place (0.5,-1), or a CSV file with "
      "one in each row.",
      MC_EVALUATE, FIELD(points, at)},
@@ -121,7 +125,8 @@ const struct mc_key mc_keys[] = {
     {"output", "FILE", "The page to write: .html, - for standard output, or .svg for the curve "
      "alone. By default the first file's name with .html.",
      MC_REPORT, FIELD(path, output)},
-    {"output", "FILE", "The library to write. By default the model's name with .so.",
+    {"output", "FILE", "The library to write, by default the model's name with .so; or a .c file, "
+     "to see a Stan program's translation.",
      MC_COMPILE, FIELD(path, output)},
     {"step_size", "V|best", "Only this step size, or the best.",
      READING, FIELD(step, step), .unset = "all"},

@@ -1,6 +1,6 @@
 text = ''
-foreach name : ['algebra', 'checks', 'constraints', 'containers', 'continuous', 'discrete',
-                'multivariate', 'scalar']
+foreach name : ['algebra', 'cdfs', 'checks', 'constraints', 'containers', 'continuous', 'discrete',
+                'multivariate', 'random', 'rare', 'scalar', 'special']
   text += '"' + fs.read('library' / name + '.def').replace('"', '\\"').replace('\n', '\\n') + '" '
 endforeach
 

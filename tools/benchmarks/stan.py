@@ -6,7 +6,7 @@ from pathlib import Path
 from ._stan import stan_program, use_cmdstan
 from .harness import Row, run, shared, timed
 
-CPP: tuple[str, ...] = ()
+CPP = ("--stan-backend", "cmdstan")
 STEPS, STEP_SIZE = 50, 1e-7  # of each transition
 
 

@@ -147,8 +147,11 @@ static void print(const char *text)
 
 static void run_setup(struct host *host, struct mc_stan_model *stan)
 {
-    if (!setjmp(host->out))
-        stan->instance = stan->program->setup(&host->calls);
+    if (setjmp(host->out))
+        return;
+    stan->instance = stan->program->setup(&host->calls);
+    if (host->calls.dim == 0)
+        decline(&host->calls, "a program without parameters");
 }
 
 int mc_stan_set_up(struct mc_arena *arena, struct mc_stan_model *stan,

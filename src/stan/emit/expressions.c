@@ -141,6 +141,14 @@ static const char *call(struct emitter *e, const struct ir *i)
                   i->varying ? "" : "[0]");
 }
 
+static const char *variate(struct emitter *e, const struct ir *i)
+{
+    const char *arguments = "run->rng";
+    for (size_t k = 0; k < IR_ARGUMENTS && i->args[k]; k++)
+        arguments = FORMAT(e, "%s, %s", arguments, c_value(e, i->args[k], false));
+    return FORMAT(e, "%s(%s)[run->lane]", i->text, arguments);
+}
+
 static const char *conversion(struct emitter *e, const struct ir *i)
 {
     const struct ir *x = i->args[0];
@@ -209,7 +217,7 @@ const char *c_definition(struct emitter *e, const struct ir *i)
     case IR_LOAD:
         return FORMAT(e, i->variable->product ? "mc_log_product(%s)" : "%s", c_element(e, i));
     case IR_DRAW:
-        return FORMAT(e, "mc_stan_draw(run, %s, %s)", i->text, c_value(e, i->args[0], false));
+        return variate(e, i);
     case IR_POP:
         if (i->varying)
             return i->type == IR_BOOL ? "(mc_mask)*--tape" : "*--tape";

@@ -41,7 +41,7 @@ enum ir_op {
     IR_UNSUPPORTED,  /* declined as `text` if anything needs it */
 
     IR_LOAD, /* index */
-    IR_DRAW, /* argument of the random variate `text` */
+    IR_DRAW, /* arguments of the function `text` of variates.h */
     IR_POP,  /* what the push `pair` saved */
     IR_PUSH, /* value */
 

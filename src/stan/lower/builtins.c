@@ -118,9 +118,11 @@ static const struct value *draw(struct lowering *l, struct arguments args)
 {
     if (l->result->count == 0)
         decline(l->c, "%s in transformed data", l->caller);
-    struct ir *x = OP(l, IR_DRAW, value_as(l, args.items[1], IR_REAL));
+    struct ir variate = {.op = IR_DRAW, .text = args.items[0]->text};
+    for (size_t i = 1; i < args.count; i++)
+        variate.args[i - 1] = value_as(l, args.items[i], IR_REAL);
+    struct ir *x = ir_add(&l->b, variate);
     x->type = IR_REAL;
-    x->text = args.items[0]->text;
     return value_scalar(l, x);
 }
 
@@ -266,7 +268,7 @@ static const struct {
     {"fatal_error", 0, SIZE_MAX, fatal_error},
     {"unsupported", 1, 1, unsupported},
     {"data_only", 2, 2, data_only},
-    {"draw", 2, 2, draw},
+    {"draw", 1, 3, draw},
     {"store", 1, 1, store},
     {"sum", 1, 1, sum},
     {"length", 1, 1, length},

@@ -1,5 +1,6 @@
 /* Parses the definitions in library/, whose notation docs/stan-compiler.md gives. */
 #include "base/size.h"
+#include "base/text.h"
 #include "stan/read/ast.h"
 
 #include <ctype.h>
@@ -284,11 +285,35 @@ static struct ast_function definition(struct parser *p)
     return f;
 }
 
+/* X_log_tail(upper, ...) stands for the three distribution functions of X. */
+static void add_distribution_functions(struct compilation *c, struct ast_function tail,
+                                       struct ast_functions *library)
+{
+    static const char *const endings[] = {"lcdf", "lccdf", "cdf"};
+    int stem = (int)(strlen(tail.name) - strlen("log_tail"));
+    for (size_t kind = 0; kind < MC_COUNT(endings); kind++) {
+        struct ast *value = AST(c, AST_CALL, tail.name, ast_number(c, AST_INTEGER, kind == 1));
+        for (size_t i = 1; i < tail.count; i++)
+            APPEND(c, value->items, value->count, AST_LEAF(c, AST_NAME, tail.parameters[i].name));
+        value = kind == 2 ? AST(c, AST_CALL, "exp", value) : value;
+        struct ast_function f = {.name =
+                                     mc_sprintf(c->arena, "%.*s%s", stem, tail.name, endings[kind]),
+                                 .count = tail.count - 1,
+                                 .parameters = tail.parameters + 1,
+                                 .body = AST(c, AST_BLOCK, NULL, AST(c, AST_RETURN, NULL, value))};
+        APPEND(c, library->items, library->count, f);
+    }
+}
+
 struct ast_functions read_library(struct compilation *c)
 {
     struct parser p = {c, mc_stan_library};
     struct ast_functions library = {0};
-    while (peek(&p))
-        APPEND(c, library.items, library.count, definition(&p));
+    while (peek(&p)) {
+        struct ast_function f = definition(&p);
+        APPEND(c, library.items, library.count, f);
+        if (mc_ends_with(f.name, "_log_tail"))
+            add_distribution_functions(c, f, &library);
+    }
     return library;
 }
