@@ -5,11 +5,11 @@
 # requeues itself. In a job array, %a in a flag stands for the element's index.
 #
 #   MCSWEEP               the program (default: mcsweep on PATH)
-#   MCSWEEP_LAUNCHER      such as 'mpirun --bind-to none' (default: srun with PMIx)
+#   MCSWEEP_LAUNCHER      such as 'mpirun --bind-to none' (default: the first that works of srun
+#                         with the site's kind of MPI, with PMIx, with PMI-2, and mpirun)
 #   MCSWEEP_MAX_RESTARTS  default 20
 #
 #SBATCH --job-name=mcsweep
-#SBATCH --ntasks=2
 #SBATCH --cpus-per-task=2
 #SBATCH --time=01:00:00
 #SBATCH --signal=B:USR1@120
@@ -18,10 +18,26 @@
 set -u
 
 readonly stopped=75 killed_by_warning=138
+program=${MCSWEEP:-mcsweep}
 export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1}
-# Some versions of srun do not inherit --cpus-per-task.
-default_launcher="srun --mpi=${SLURM_MPI_TYPE:-pmix} --cpus-per-task=$OMP_NUM_THREADS"
-read -ra launcher <<<"${MCSWEEP_LAUNCHER:-$default_launcher}"
+# After sbatch --export=NONE, srun would pass on none of this script's environment.
+export SLURM_EXPORT_ENV=ALL
+
+# Which launcher works depends on the site and on how the MPI library was built. Ranks that have
+# found each other print one version between them.
+find_launcher() {
+    # Some versions of srun do not inherit --cpus-per-task.
+    local srun="srun --cpus-per-task=$OMP_NUM_THREADS" choice said failures=''
+    for choice in "$srun" "$srun --mpi=pmix" "$srun --mpi=pmi2" "mpirun --bind-to none"; do
+        read -ra launcher <<<"$choice"
+        said=$(timeout 120 "${launcher[@]}" "$program" --version 2>&1 </dev/null) &&
+            (($(grep -c '^mcsweep [0-9]' <<<"$said") == 1)) && return
+        failures+="$choice:"$'\n'"$(head -n 5 <<<"$said")"$'\n'
+    done
+    echo "${failures}None of these starts $program. Set MCSWEEP to the program, and" \
+        "MCSWEEP_LAUNCHER to the command that starts programs of its MPI library here." >&2
+    exit 2
+}
 
 job=$SLURM_JOB_ID
 if [[ ${SLURM_ARRAY_JOB_ID:-} ]]; then
@@ -31,11 +47,15 @@ if [[ ${SLURM_ARRAY_JOB_ID:-} ]]; then
 fi
 
 # A trap runs only while the shell is in wait. TERM has no trap, so a cancelled job stays cancelled.
-pid='' woken=''
+pid='' woken='' status=$killed_by_warning
 trap 'woken=1; [[ $pid ]] && kill -USR1 "$pid"' USR1
-"${launcher[@]}" "${MCSWEEP:-mcsweep}" run "$@" &
-pid=$!
-while :; do
+read -ra launcher <<<"${MCSWEEP_LAUNCHER:-}"
+((${#launcher[@]})) || find_launcher
+if [[ ! $woken ]]; then
+    "${launcher[@]}" "$program" run "$@" &
+    pid=$!
+fi
+while [[ $pid ]]; do
     woken=''
     wait "$pid"
     status=$?

@@ -1,7 +1,8 @@
 /* Preloaded into mcsweep, this makes the file system misbehave as the environment asks:
  *   FAULT_FULL_AT=N   the Nth write to a .partial file, and all later ones, find the disk full
  *   FAULT_KILL_AT=N   the process is killed before its Nth write, sync, rename or unlink
- *   FAULT_PLAIN=1     there is no flock and no fallocate */
+ *   FAULT_PLAIN=1     there is no flock and no fallocate
+ *   FAULT_ROOT=DIR    what the kernel says of cgroups is read below this folder */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -87,4 +88,12 @@ int flock(int fd, int operation)
 int fallocate64(int fd, int mode, off64_t offset, off64_t len)
 {
     return getenv("FAULT_PLAIN") ? fail_with(EOPNOTSUPP) : REAL(fallocate64)(fd, mode, offset, len);
+}
+
+FILE *fopen64(const char *filename, const char *modes)
+{
+    char path[4096];
+    const char *root = getenv("FAULT_ROOT");
+    snprintf(path, sizeof path, "%s%s", root && strstr(filename, "/cgroup") ? root : "", filename);
+    return REAL(fopen64)(path, modes);
 }

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -64,12 +65,15 @@ def test_a_cancelled_job_stays_cancelled_and_restarts_are_capped():
     assert "Restarts=0" in log and "Unfinished after 1 restarts" in log
 
 
-def test_an_array_equals_one_job():
-    sweep = ["--chains", "6", "--step-size", "0.5:8:7", "--draws", "3000"]
-    on_cluster("""
-        join=$("$JOBS/submit-array" 3 joined.h5 "$@" | grep -o 'job [0-9]*')
+@pytest.mark.parametrize("what", [["--step-size", "0.5:8:7"], ["--sampler", "nuts"]])
+def test_an_array_equals_one_job(what):
+    sweep = ["--chains", "7", *what, "--draws", "3000"]
+    log = on_cluster("""
+        join=$("$JOBS/submit-array" -n 2 --cpus-per-task=1 3 joined.h5 "$@" | grep -o 'job [0-9]*')
         within is "${join#job }" COMPLETED
+        cat slurm-*
     """, *sweep)
+    assert log.count("2 ranks x 1 thread") == 3
     mcsweep("run", *sweep, "-o", "single.h5")
     assert_same_draws("joined.h5", "single.h5")
     assert table("curve", "joined.h5").equals(table("curve", "single.h5"))
@@ -78,3 +82,44 @@ def test_an_array_equals_one_job():
 def test_srun_without_mpi_is_refused():
     log = on_cluster('! srun --ntasks=2 "$MCSWEEP" run 2>&1; test ! -e mixture.h5')
     assert "--mpi=pmix" in log
+
+
+@pytest.mark.parametrize("default", ["none", "pmi2"])
+def test_the_job_obeys_its_submitter_and_finds_a_launcher(default):
+    """On the second site, srun has no PMIx."""
+    log = on_cluster("""
+        mkdir bin
+        printf '#!/bin/sh\\ncase "$*" in *pmix*) exit 1;; esac\\nexec %s "$@"' \\
+            "$(command -v srun)" >bin/srun
+        [[ $WITH_SLURM_CONF == *none ]] || chmod +x bin/srun
+        kept=$(compgen -e | grep -E '^(OMPI_|SLURM_CONF|MCSWEEP$|.SAN_)' | paste -sd,)
+        job=$(sbatch --parsable --nodes 2 --ntasks-per-node 2 --cpus-per-task 1 \\
+            --export="$kept,PATH=$PWD/bin:$PATH" "$JOBS/sweep.sbatch" --draws 100 -o run.h5)
+        within is "$job" COMPLETED
+        job=$(MCSWEEP=/no/such/program submit)
+        within is "$job" FAILED
+        cat slurm-*
+    """, WITH_SLURM_CONF=f"MpiDefault={default}")
+    assert "4 ranks x 1 thread" in log and "Set MCSWEEP to the program" in log
+
+
+def test_srun_keeps_the_environment_of_a_job_that_exported_none():
+    log = on_cluster("""
+        printf '#!/bin/sh\\necho "threads $OMP_NUM_THREADS"' >program
+        chmod +x program
+        SLURM_EXPORT_ENV=NONE MCSWEEP=$PWD/program MCSWEEP_LAUNCHER=srun \\
+            salloc --cpus-per-task 3 "$JOBS/sweep.sbatch"
+    """)
+    assert "threads 3" in log
+
+
+@pytest.mark.parametrize("kind", ["none", "pmix"])
+def test_a_command_typed_in_an_interactive_step_runs_alone(kind):
+    Path("typed").write_text('timeout 20 "$MCSWEEP" run --draws 100 -o alone.h5 2>alone.log; exit\n')
+    Path("task").write_text('"$MCSWEEP" run --draws 100 -o both.h5 2>>both.log; true\n')
+    on_cluster("""
+        script -qec "srun --mpi=$1 -n 2 --pty bash --norc" /dev/null <typed
+        [[ $1 == none ]] || script -qec "srun --mpi=$1 -n 2 --pty bash task" /dev/null
+    """, kind)
+    assert "1 rank x" in Path("alone.log").read_text() and Path("alone.h5").exists()
+    assert kind == "none" or "2 ranks x" in Path("both.log").read_text()

@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 void mc_close_fd(int *fd)
@@ -49,11 +51,21 @@ bool mc_sync(int fd)
     return fdatasync(fd) == 0 || errno == EINVAL;
 }
 
-/* Not /tmp, which is often held in memory. */
+static bool is_in_memory(const char *folder)
+{
+    struct statfs disk;
+    return statfs(folder, &disk) == 0 && (disk.f_type == TMPFS_MAGIC || disk.f_type == RAMFS_MAGIC);
+}
+
+/* What is spilled to memory counts against a job's limit. SLURM sets TMPDIR to /tmp, which is often
+ * held there. */
 static const char *scratch_space(void)
 {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/var/tmp";
+    const char *folder = getenv("TMPDIR"), *usual = "/var/tmp";
+    if (!folder || !*folder)
+        return usual;
+    return is_in_memory(folder) && !is_in_memory(usual) && access(usual, W_OK | X_OK) == 0 ? usual
+                                                                                           : folder;
 }
 
 int mc_scratch_open(int *fd, struct mc_error *err)
@@ -89,8 +101,9 @@ int mc_scratch_folder(struct mc_arena *arena, char *path, struct mc_error *err)
 
 int mc_scratch_failed(struct mc_error *err)
 {
-    return mc_fail(err, MC_FAILED,
-                   "cannot use scratch space in %s: %s; set TMPDIR to a folder with room, or raise "
-                   "--memory",
-                   scratch_space(), strerror(errno));
+    return mc_fail(
+        err, MC_FAILED,
+        "cannot use scratch space in %s: %s; set TMPDIR to a folder on a disk with room, or raise "
+        "--memory",
+        scratch_space(), strerror(errno));
 }

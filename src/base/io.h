@@ -17,7 +17,8 @@ bool mc_write_at(int fd, const void *bytes, size_t size, uint64_t offset);
 /* Waits for the disk. A file system that cannot sync is no failure. */
 bool mc_sync(int fd);
 
-/* A nameless file in $TMPDIR or /var/tmp, which is gone once it is closed or the process dies. */
+/* A nameless file in $TMPDIR or, if that is in memory or unset, /var/tmp, which is gone once it is
+ * closed or the process dies. */
 int mc_scratch_open(int *fd, struct mc_error *err);
 /* A new folder there, whose name goes to path[PATH_MAX]. Freeing `arena` removes it, files and all.
  */

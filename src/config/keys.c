@@ -103,7 +103,7 @@ const struct mc_key mc_keys[] = {
      .fallback = "all"},
     {"max_disk", "SIZE", "A bound on the disk space in use at any time, such as 50G.",
      SAMPLING, FIELD(size, max_disk), .least = 1 << 10, .unset = "none"},
-    {"shard", "I/N", "Run only part I (from 1) of N of the grid: every Nth step size.",
+    {"shard", "I/N", "Run only part I (from 1) of N: every Nth step size or, with one step size or auto, a block of the chains.",
      SAMPLING, .role = MC_STORED, FIELD(shard, shard), .unset = "none"},
     {"checkpoint_every", "TIME", "The time between checkpoints, such as 0.5s, 10m or 2h.",
      SAMPLING, FIELD(duration, checkpoint_every), .fallback = "1m"},

@@ -122,6 +122,24 @@ static int cut_to_shard(struct mc_arena *arena, struct mc_settings *settings, st
     return MC_OK;
 }
 
+/* In blocks, and between superchains. */
+static int cut_chains_to_shard(struct mc_settings *settings, struct mc_error *err)
+{
+    struct mc_shard shard = settings->shard;
+    uint64_t units = settings->superchains ? settings->superchains : settings->chains;
+    const char *name = settings->superchains ? "superchains" : "chains";
+    if (shard.count > units)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "shard: %" PRIu64 " %s cannot be split into %" PRIu64
+                       " parts; raise %s, or take fewer parts",
+                       units, name, shard.count, name);
+    uint64_t size = settings->chains / units, each = units / shard.count;
+    uint64_t spare = units % shard.count, before = shard.index - 1;
+    settings->first_chain = (before * each + mc_smaller(before, spare)) * size;
+    settings->shard_chains = (each + (before < spare)) * size;
+    return MC_OK;
+}
+
 static int check_counts(const struct mc_settings *settings, struct mc_error *err)
 {
     if (mc_times(settings->chains, settings->step_sizes.count) > MC_MAX_CHAINS)
@@ -207,9 +225,13 @@ int mc_settings_complete(struct mc_arena *arena, struct mc_run_defaults defaults
     MC_TRY(take_count(arena, "draws", defaults.draws, settings, err));
 
     settings->options.auto_step_size = settings->step_sizes.count == 0;
-    if (settings->shard.count)
+    settings->shard_chains = settings->chains;
+    bool by_chains = settings->step_sizes.count <= 1;
+    if (settings->shard.count && !by_chains)
         MC_TRY(cut_to_shard(arena, settings, err));
     MC_TRY(check_counts(settings, err));
+    if (settings->shard.count && by_chains)
+        MC_TRY(cut_chains_to_shard(settings, err));
     if (!settings->max_draws && (settings->until_rhat || settings->until_ess))
         settings->max_draws =
             mc_smaller(settings->draws << DEFAULT_DOUBLINGS,

@@ -75,6 +75,7 @@ struct mc_settings {
     struct mc_items set;
     struct mc_numbers step_sizes; /* ascending, and only this shard's; none if automatic */
     struct mc_shard shard;
+    uint64_t first_chain, shard_chains; /* this shard's, of each step size's `chains` */
     uint64_t chains, draws, thin, seed, superchains;
     bool save_warmup;
     struct mc_init init;

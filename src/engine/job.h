@@ -48,8 +48,9 @@ static inline bool mc_record_is_due(const struct mc_record *record, uint64_t tar
 }
 
 struct mc_local_chain {
-    size_t step, number; /* in the file, from 0 */
-    double step_size;    /* 1 if automatic */
+    size_t step, place; /* in the file, from 0 */
+    size_t number;      /* in the whole run, of which the file may be a shard */
+    double step_size;   /* 1 if automatic */
     struct mc_record *record;
     unsigned char next_slot; /* of the checkpoint: the one without its last good record */
 };

@@ -29,13 +29,14 @@ static struct mc_sweep *empty_sweep(struct mc_arena *arena, const struct mc_job 
     return sweep;
 }
 
-static void add_chain(struct mc_sweep *sweep, size_t step, size_t number)
+static void add_chain(struct mc_sweep *sweep, size_t step, size_t place)
 {
     const struct mc_run_shape *shape = sweep->shape;
     size_t local = sweep->chain_count++;
     sweep->chains[local] = (struct mc_local_chain){
         .step = step,
-        .number = number,
+        .place = place,
+        .number = shape->first_chain + place,
         .step_size = shape->step_sizes ? shape->step_sizes[step] : 1,
         .record = (struct mc_record *)&sweep->states.records[local * shape->record_words]};
 }
@@ -48,10 +49,10 @@ struct mc_sweep *mc_sweep_create(struct mc_arena *arena, const struct mc_job *jo
      * The chains left over go round the ranks in turn. */
     size_t ranks = mc_rank_count(), each = shape->chains / ranks, spare = shape->chains % ranks;
     for (size_t step = 0; step < shape->steps; step++) {
-        size_t place = (mc_rank() + ranks - step * spare % ranks) % ranks;
-        size_t first = place * each + mc_smaller(place, spare);
-        for (size_t number = first; number < first + each + (place < spare); number++)
-            add_chain(sweep, step, number);
+        size_t turn = (mc_rank() + ranks - step * spare % ranks) % ranks;
+        size_t first = turn * each + mc_smaller(turn, spare);
+        for (size_t place = first; place < first + each + (turn < spare); place++)
+            add_chain(sweep, step, place);
     }
     return sweep;
 }

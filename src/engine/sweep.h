@@ -42,14 +42,14 @@ static inline uint64_t mc_sweep_target(const struct mc_sweep *sweep)
 static inline size_t mc_chain_index(const struct mc_sweep *sweep,
                                     const struct mc_local_chain *chain)
 {
-    return chain->step * sweep->shape->chains + chain->number;
+    return chain->step * sweep->shape->chains + chain->place;
 }
 
 /* The chain's place in another file of the same run, which has its step size. */
 static inline size_t mc_index_in(const struct mc_run_shape *shape,
                                  const struct mc_local_chain *chain)
 {
-    return mc_step_index(shape, chain->step_size) * shape->chains + chain->number;
+    return mc_step_index(shape, chain->step_size) * shape->chains + chain->place;
 }
 
 /* Fills sums[count][array] with the block's checksums, to be added when the records are saved. */

@@ -292,7 +292,7 @@ static void tell_missing_shard(const struct pool *pool)
     }
     for (size_t part = 1; part <= looked; part++)
         if (!present[part]) {
-            mc_note("shard %zu/%zu is not among the files, so the grid has gaps", part, parts);
+            mc_note("shard %zu/%zu is not among the files, so the run has gaps", part, parts);
             return;
         }
 }

@@ -5,6 +5,7 @@
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The first of these that is set speaks for the launcher: on mpirun's remote nodes SLURM's
  * variables describe its helper daemons. SLURM_NTASKS is set in a batch shell too. */
@@ -30,11 +31,22 @@ static bool under_launcher(void)
     return false;
 }
 
+/* The shell of `srun --pty` hands its step's variables to each command, although the other tasks
+ * run none. It puts a command in a process group of its own, unlike a task or a task's script. */
+static bool typed_in_step_shell(void)
+{
+    const char *task = getenv("SLURM_TASK_PID"), *number = getenv("SLURM_PROCID");
+    bool by_mpirun = getenv("OMPI_COMM_WORLD_SIZE") || getenv("MPI_LOCALNRANKS");
+    return getenv("SLURM_PTY_PORT") && !by_mpirun && (!number || strcmp(number, "0") == 0) &&
+           (!task || strtol(task, NULL, 10) != getpgrp());
+}
+
 static int refuse_singletons(long launched, struct mc_error *err)
 {
     return mc_fail(err, MC_BAD_INPUT,
                    "%ld processes were launched, but each believes it is rank 0; launch with "
-                   "'srun --mpi=pmix' or this MPI's own mpirun, or set MCSWEEP_MPI=0 if they are "
+                   "'srun --mpi=pmix' (or the kind in 'srun --mpi=list' that this MPI was built "
+                   "for) or its own mpirun, or set MCSWEEP_MPI=0 if they are "
                    "meant to be separate runs",
                    launched);
 }
@@ -47,10 +59,10 @@ int mc_launch_start(void (*before_mpi)(void), struct mc_launch *launch, struct m
     if (choice && strcmp(choice, "0") == 0)
         return MC_OK;
     if (!choice || strcmp(choice, "1") != 0) {
+        if (launched == 1 || typed_in_step_shell())
+            return MC_OK;
         if (!under_launcher())
             return launched > 1 ? refuse_singletons(launched, err) : MC_OK;
-        if (launched == 1)
-            return MC_OK;
     }
 
     before_mpi();

@@ -1,5 +1,6 @@
 #include "parallel/resources.h"
 
+#include "base/arena.h"
 #include "base/limits.h"
 #include "base/size.h"
 #include "parallel/ranks.h"
@@ -21,33 +22,62 @@ static size_t positive_variable(const char *name)
     return value > 0 ? (size_t)value : SIZE_MAX;
 }
 
-/* memory.max holds a number, cpu.max a quota and its period; "max" is no limit. */
-static size_t read_cgroup_limit(const char *path)
+/* The numbers on a file's line. One that is missing, negative or "max" is 0. */
+static void read_numbers(const char *folder, const char *name, size_t *numbers, size_t count)
 {
-    char line[64] = "", *rest;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return SIZE_MAX;
-    size_t amount = fgets(line, sizeof line, file) ? strtoull(line, &rest, 10) : 0;
-    fclose(file);
-    return amount ? mc_divide_up(amount, mc_larger(strtoull(rest, NULL, 10), 1)) : SIZE_MAX;
+    MC_SCOPED_ARENA(arena);
+    char line[64] = "", *rest = line;
+    FILE *file = fopen(mc_sprintf(&arena, "%s/%s", folder, name), "re");
+    if (file && !fgets(line, sizeof line, file))
+        *line = '\0';
+    if (file)
+        fclose(file);
+    for (size_t i = 0; i < count; i++) {
+        long long number = strtoll(rest, &rest, 10);
+        numbers[i] = number > 0 ? (size_t)number : 0;
+    }
 }
 
-/* The tightest limit in this process's cgroup (version 2) and those above it. */
-static size_t cgroup_limit(const char *name)
+static size_t memory_in(const char *folder, bool unified)
+{
+    size_t bytes;
+    read_numbers(folder, unified ? "memory.max" : "memory.limit_in_bytes", &bytes, 1);
+    return bytes ? bytes : SIZE_MAX;
+}
+
+static size_t cpus_in(const char *folder, bool unified)
+{
+    size_t quota_and_period[2];
+    read_numbers(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", quota_and_period, 2);
+    if (!unified)
+        read_numbers(folder, "cpu.cfs_period_us", &quota_and_period[1], 1);
+    return quota_and_period[0] && quota_and_period[1]
+               ? mc_divide_up(quota_and_period[0], quota_and_period[1])
+               : SIZE_MAX;
+}
+
+/* The tightest limit in this process's cgroup and those above it. Each line is ID:CONTROLLERS:PATH,
+ * with no controllers in version 2; version 1 has a folder for each. See cgroups(7). */
+static size_t cgroup_limit(const char *controller, size_t (*limit_in)(const char *, bool unified))
 {
     size_t limit = SIZE_MAX;
-    char line[PATH_MAX], path[2 * PATH_MAX];
+    char line[PATH_MAX], folder[2 * PATH_MAX];
     FILE *groups = fopen("/proc/self/cgroup", "re");
     if (!groups)
         return limit;
     while (fgets(line, sizeof line, groups)) {
-        if (strncmp(line, "0::", 3) != 0)
-            continue;
-        for (char *end = strchr(line, '\n'); end; end = strrchr(line, '/')) {
+        char *path = line;
+        strsep(&path, ":");
+        char *controllers = strsep(&path, ":");
+        bool unified = path && !*controllers, listed = false;
+        for (const char *name; path && (name = strsep(&controllers, ","));)
+            listed |= strcmp(name, controller) == 0;
+        for (char *end = unified || listed ? strchr(path, '\n') : NULL; end;
+             end = strrchr(path, '/')) {
             *end = '\0';
-            snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", line + 3, name);
-            limit = mc_smaller(limit, read_cgroup_limit(path));
+            snprintf(folder, sizeof folder, "/sys/fs/cgroup/%s%s", unified ? "." : controller,
+                     path);
+            limit = mc_smaller(limit, limit_in(folder, unified));
         }
     }
     fclose(groups);
@@ -57,7 +87,7 @@ static size_t cgroup_limit(const char *name)
 size_t mc_memory_limit(void)
 {
     size_t node = mc_times((size_t)sysconf(_SC_PHYS_PAGES), (size_t)sysconf(_SC_PAGESIZE));
-    node = mc_smaller(node, cgroup_limit("memory.max"));
+    node = mc_smaller(node, cgroup_limit("memory", memory_in));
     size_t megabytes = mc_smaller(
         positive_variable("SLURM_MEM_PER_NODE"),
         mc_times(positive_variable("SLURM_MEM_PER_CPU"), positive_variable("SLURM_CPUS_ON_NODE")));
@@ -71,7 +101,7 @@ static size_t default_threads(size_t cpus)
     if (getenv("OMP_NUM_THREADS"))
         return (size_t)omp_get_max_threads();
     size_t threads = cpus / mc_ranks_on_my_cpus();
-    threads = mc_smaller(threads, cgroup_limit("cpu.max") / mc_ranks_on_node());
+    threads = mc_smaller(threads, cgroup_limit("cpu", cpus_in) / mc_ranks_on_node());
     return mc_larger(mc_smaller(threads, positive_variable("SLURM_CPUS_PER_TASK")), 1);
 }
 

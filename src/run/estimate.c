@@ -6,60 +6,121 @@
 #include "parallel/ranks.h"
 #include "run/evaluations.h"
 #include "stats/stats.h"
+#include "store/draws.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum { TRIAL_STEPS = 4, TRIAL_CHAINS = 4, TRIAL_DRAWS = 25000 };
+enum { TRIAL_STEPS = 4, TRIAL_WARMUP = 150, TRIAL_CHAINS = 4, TRIAL_DRAWS = 25000 };
 enum { FEWEST_CHAINS = 4, FEWEST_DRAWS = 1000, SHORT_WARMUP = 500 };
-static const double trial_seconds = 0.5, long_run_seconds = 600;
+static const double trial_seconds = 0.5, deep_trial_seconds = 5, long_run_seconds = 600;
 
-/* The seconds that one batch, which begins at the sweep's chain `first`, takes for each chain. */
-static int try_batch(const struct mc_plan *plan, const struct mc_sweep *sweep, size_t first,
-                     double budget, double *seconds, struct mc_error *err)
+/* Some chains on trial. */
+struct timed_chains {
+    const struct mc_worker_functions *functions;
+    struct mc_worker *worker;
+    const uint64_t *made; /* transitions */
+    uint64_t pace;
+    double seconds; /* for a transition, in the latest stretch */
+};
+
+static int start_trial(struct mc_arena *arena, const struct mc_plan *plan, const struct mc_job *job,
+                       struct mc_range range, struct timed_chains *trial, struct mc_error *err)
+{
+    struct mc_run_shape shape = plan->header.shape;
+    shape.record_words = job->format.record_words;
+    struct mc_sweep *sweep = mc_sweep_create(arena, job, &shape);
+    struct mc_local_chain **chains = MC_NEW(arena, struct mc_local_chain *, range.count);
+    for (size_t i = 0; i < range.count; i++)
+        chains[i] = &sweep->chains[range.first + i];
+    *trial = (struct timed_chains){.functions = mc_worker_for(job),
+                                   .made = &chains[0]->record->transitions};
+    trial->worker = trial->functions->create(arena, job, range.count, plan->batching.draws);
+    trial->functions->load(trial->worker, chains, range.count);
+    MC_TRY(trial->functions->start(trial->worker, err));
+    trial->functions->save(trial->worker);
+    return MC_OK;
+}
+
+/* Up to `target` transitions or the time `end`. Returns with the pace of the last slices. */
+static int advance_trial(struct timed_chains *trial, uint64_t target, double end,
+                         struct mc_error *err)
+{
+    double begun = mc_now(), since = begun;
+    for (uint64_t before = *trial->made; *trial->made < target && mc_now() < end;) {
+        if (since < (begun + end) / 2 && mc_now() > (begun + end) / 2) {
+            since = mc_now();
+            before = *trial->made;
+        }
+        struct mc_time_slice slice = {
+            .target = target, .seconds = (end - begun) / 8, .pace = &trial->pace};
+        MC_TRY(trial->functions->advance(trial->worker, &slice, err));
+        trial->functions->save(trial->worker);
+        trial->seconds = (mc_now() - since) / (double)(*trial->made - before);
+    }
+    return MC_OK;
+}
+
+/* The seconds for each of these chains, from a trial of `job`, whose warm-up may be shorter than
+ * the plan's. Far from the posterior a transition can cost a hundred times more, as with an ODE, so
+ * the start counts once, and is not extrapolated. */
+static int try_chains(const struct mc_plan *plan, const struct mc_job *job, struct mc_range chains,
+                      double budget, double *seconds, bool *warmed_up, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
-    const struct mc_job *job = &plan->job;
-    size_t count = mc_smaller(plan->batching.chains, sweep->chain_count - first);
-    struct mc_local_chain **chains = MC_NEW(&arena, struct mc_local_chain *, count);
-    for (size_t i = 0; i < count; i++)
-        chains[i] = &sweep->chains[first + i];
-
-    const struct mc_worker_functions *functions = mc_worker_for(job);
-    struct mc_worker *worker = functions->create(&arena, job, count, plan->batching.draws);
-    double begun = mc_now(), each = 0;
-    functions->load(worker, chains, count);
-    MC_TRY(functions->start(worker, err));
-    functions->save(worker);
-    const uint64_t *made = &chains[0]->record->transitions;
-    uint64_t pace = 0, target = mc_sweep_target(sweep);
-    /* The last slice sets the pace, since early warm-up can be far slower than the rest. */
-    do {
-        struct mc_time_slice slice = {.target = target, .seconds = budget / 4, .pace = &pace};
-        double then = mc_now(), before = (double)*made;
-        MC_TRY(functions->advance(worker, &slice, err));
-        functions->save(worker);
-        each = (mc_now() - then) / ((double)*made - before);
-    } while (*made < target && mc_now() < begun + budget);
-    *seconds = (mc_now() - begun + each * (double)(target - *made)) / (double)count;
+    struct timed_chains trial;
+    double begun = mc_now();
+    uint64_t warmup = job->options.warmup, kept = plan->header.shape.draws * job->thin;
+    MC_TRY(start_trial(&arena, plan, job, chains, &trial, err));
+    double end = mc_now() + budget;
+    MC_TRY(advance_trial(&trial, warmup / 2, end, err));
+    MC_TRY(advance_trial(&trial, warmup, end, err));
+    *warmed_up = *trial.made == warmup;
+    double left = trial.seconds * (double)(plan->job.options.warmup - *trial.made);
+    if (*warmed_up)
+        MC_TRY(
+            advance_trial(&trial, warmup + kept, mc_now() + fmin(budget, trial_seconds) / 2, err));
+    left += trial.seconds * (double)(kept - mc_after_warmup(job, *trial.made));
+    *seconds = (mc_now() - begun + left) / (double)chains.count;
     return MC_OK;
+}
+
+/* If a batch cannot warm up in time, fewer chains do so for fewer transitions. */
+static int try_batch(const struct mc_plan *plan, struct mc_range chains, double share,
+                     double *seconds, struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    struct mc_job job = plan->job;
+    bool warmed_up;
+    double begun = mc_now();
+    MC_TRY(try_chains(plan, &job, chains, share * trial_seconds, seconds, &warmed_up, err));
+    double budget = begun + share * deep_trial_seconds - mc_now();
+    if (warmed_up || budget <= 0)
+        return MC_OK;
+    uint64_t warmup = job.options.warmup;
+    job.options.warmup = mc_smaller(warmup, mc_larger(TRIAL_WARMUP, warmup / 10));
+    MC_TRY(mc_job_prepare(&arena, &job, err));
+    if (!job.model->batched)
+        chains.count = mc_smaller(chains.count, plan->batching.unit);
+    return try_chains(plan, &job, chains, budget, seconds, &warmed_up, err);
 }
 
 static int time_sampling(const struct mc_plan *plan, double *seconds, struct mc_error *err)
 {
-    MC_SCOPED_ARENA(arena);
-    struct mc_sweep *sweep = mc_sweep_create(&arena, &plan->job, &plan->header.shape);
-    size_t batches = mc_divide_up(sweep->chain_count, plan->batching.chains);
-    size_t trials = mc_smaller(batches, TRIAL_STEPS), tried = 0;
-    double sum = 0, end = mc_now() + 4 * trial_seconds;
+    const struct mc_run_shape *shape = &plan->header.shape;
+    size_t chains = mc_sweep_share(shape), batch = plan->batching.chains;
+    size_t batches = mc_divide_up(chains, batch), tried = 0;
+    size_t trials = mc_smaller(mc_smaller(batches, shape->steps), TRIAL_STEPS);
+    double sum = 0, end = mc_now() + deep_trial_seconds;
     for (; tried < trials && mc_now() < end; tried++) {
-        size_t first = (2 * tried + 1) * batches / (2 * trials) * plan->batching.chains;
+        size_t first = (2 * tried + 1) * batches / (2 * trials) * batch;
         double each;
-        MC_TRY(try_batch(plan, sweep, first, trial_seconds / (double)trials, &each, err));
+        MC_TRY(try_batch(plan, (struct mc_range){first, mc_smaller(batch, chains - first)},
+                         1 / (double)trials, &each, err));
         sum += each;
     }
-    *seconds = sum / (double)tried * (double)sweep->chain_count / (double)plan->batching.threads;
+    *seconds = sum / (double)tried * (double)chains / (double)plan->batching.threads;
     return MC_OK;
 }
 

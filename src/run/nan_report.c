@@ -48,7 +48,7 @@ static struct event find_event(struct mc_arena *arena, const char *path, const c
         ok = read_stat(&run, count_name, first, shape->chains, counts);
         for (size_t chain = 0; ok && chain < shape->chains; chain++) {
             if (counts[chain] > 0 && event.count == 0) {
-                event.chain = chain;
+                event.chain = shape->first_chain + chain;
                 event.step_size = shape->step_sizes ? shape->step_sizes[step] : 0;
                 ok = read_stat(&run, point_name, (first + chain) * width, width, event.point);
             }

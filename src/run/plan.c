@@ -34,7 +34,8 @@ static struct mc_run_shape make_shape(struct mc_arena *arena, const struct mc_pl
     bool automatic = job->options.auto_step_size;
     struct mc_run_shape shape = {.steps = automatic ? 1 : settings->step_sizes.count,
                                  .step_sizes = automatic ? NULL : settings->step_sizes.values,
-                                 .chains = settings->chains,
+                                 .chains = settings->shard_chains,
+                                 .first_chain = settings->first_chain,
                                  .draws = settings->draws,
                                  .warmup_draws = mc_warmup_draws_after(job, job->options.warmup),
                                  .variable_count = job->model->variable_count,
@@ -81,8 +82,8 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
     *plan = (struct mc_plan){.settings = settings, .begun = mc_now()};
     if (settings->shard.count > 1 && (settings->until_rhat > 0 || settings->until_ess > 0))
         return mc_fail(err, MC_BAD_INPUT,
-                       "until_rhat and until_ess judge the best step size of the whole grid, which "
-                       "no shard sees; leave them out, and raise draws if the joined run needs it");
+                       "until_rhat and until_ess judge the whole run, which no shard sees; leave "
+                       "them out, and raise draws if the joined run needs it");
     MC_TRY(mc_resources_choose(settings->threads, settings->memory, settings->simd,
                                &plan->resources, err));
     MC_TRY(mc_plan_open_model(arena, settings, plan->resources.simd, &plan->job.model, err));

@@ -64,7 +64,9 @@ static int examine(struct mc_arena *arena, const struct mc_plan *plan, const cha
         MC_TRY(refuse_unless_forced(plan, file, difference, err));
     file->usable = !difference;
     file->outdated = difference && mc_run_is_outdated(&plan->header, &header);
-    file->damaged = file->usable && mc_rank() == 0 && !mc_run_file_is_intact(path, &offsets);
+    file->damaged = file->usable && mc_rank() == 0 &&
+                    (header.shape.first_chain != plan->header.shape.first_chain ||
+                     !mc_run_file_is_intact(path, &offsets));
     file->shape = header.shape;
     return MC_OK;
 }

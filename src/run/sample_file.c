@@ -64,7 +64,7 @@ static int restore(const struct mc_plan *plan, const char *path, const struct mc
     mc_note("%s is damaged, first in %s; each such chain goes back to a sound checkpoint or to its "
             "start, and will make the same draws",
             path,
-            mc_chain_text(&arena, (int64_t)(index % shape->chains),
+            mc_chain_text(&arena, (int64_t)(shape->first_chain + index % shape->chains),
                           shape->step_sizes ? shape->step_sizes[index / shape->chains] : NAN));
     return MC_OK;
 }

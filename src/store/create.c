@@ -51,7 +51,8 @@ static void add_chain_axes(struct builder *builder, const struct mc_run_shape *s
     if (shape->step_sizes)
         add_leading_axis(
             builder, (struct mc_axis){"step_size", shape->steps, MC_VALUE_REAL, shape->step_sizes});
-    add_leading_axis(builder, mc_counted_axis(builder->arena, "chain", shape->chains, 0));
+    add_leading_axis(builder, mc_counted_axis(builder->arena, "chain", shape->chains,
+                                              (int64_t)shape->first_chain));
 }
 
 static struct mc_stored_array *add_array(struct builder *builder, const char *name,

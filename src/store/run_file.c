@@ -90,8 +90,10 @@ static int read_grid(struct inspection *in, const struct mc_listing *posterior)
     if (chains == 0 || chains > MC_MAX_CHAINS)
         return damaged(in, "posterior");
     const struct mc_axis *numbers = first->axis[chain];
+    double start = numbers->length ? mc_axis_number(numbers, 0) : 0;
+    in->shape->first_chain = start > 0 && start < MC_MAX_CHAINS ? (size_t)start : 0;
     for (size_t i = 0; i < numbers->length && !in->mislabelled; i++)
-        in->mislabelled = mc_axis_number(numbers, i) != (double)i;
+        in->mislabelled = mc_axis_number(numbers, i) != (double)(in->shape->first_chain + i);
     return MC_OK;
 }
 

@@ -26,6 +26,7 @@ struct mc_run_shape {
     size_t chain_stat_count;
     const struct mc_chain_stat *chain_stats; /* all but draws_done */
     size_t record_words;                     /* of one chain's checkpoint */
+    size_t first_chain;                      /* its number, which is 0 unless the file is a shard */
 };
 
 /* Where each array begins, in bytes. Chains are numbered step * chains + chain. */

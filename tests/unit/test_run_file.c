@@ -63,7 +63,7 @@ static const struct mc_attribute attributes[] = {
     {"target", "0.1", MC_ATTRIBUTE_REAL},
 };
 static const struct mc_run_header header = {
-    .shape = {2, step_sizes, 5, 1000, 10, 3, variables, 3, draw_stats, 2, chain_stats, 9},
+    .shape = {2, step_sizes, 5, 1000, 10, 3, variables, 3, draw_stats, 2, chain_stats, 9, 0},
     .attribute_count = MC_COUNT(attributes),
     .attributes = attributes,
 };
