@@ -76,7 +76,7 @@ static int write_array(const struct mc_sweep *sweep, struct mc_local_chain *cons
 {
     const struct mc_open_run *run = &sweep->output;
     size_t stored = block->warmup * mc_array_count(sweep->job) + which;
-    struct mc_chain_array array = mc_chain_array(sweep->shape, &run->offsets, stored);
+    struct mc_chain_array array = mc_chain_array_at(sweep->shape, &run->offsets, stored);
     size_t bytes = array.width * array.value_bytes;
     /* Whole rows of neighbouring chains are one piece, which matters when chains are short. */
     bool whole_rows = block->count * bytes == array.row_bytes;

@@ -99,7 +99,7 @@ static int write_stat(const struct piece *piece, size_t stat, struct mc_error *e
 {
     const struct mc_sweep *sweep = piece->sweep;
     size_t which = mc_draw_array_count(sweep->shape) + stat;
-    struct mc_chain_array array = mc_chain_array(sweep->shape, &sweep->output.offsets, which);
+    struct mc_chain_array array = mc_chain_array_at(sweep->shape, &sweep->output.offsets, which);
     for (size_t i = 0; i < piece->length; i++)
         checksums_at(piece, i)->arrays[which] =
             mc_checksum((double *)piece->buffer + i * array.width, sizeof(double), 0, array.width);
@@ -170,7 +170,7 @@ int mc_checkpoint_save(struct mc_sweep *sweep, const struct mc_chain_states *sta
     const struct mc_run_shape *shape = sweep->shape;
     size_t limit = mc_smaller(piece_limit(shape), sweep->chain_count);
     struct piece piece = {.sweep = sweep,
-                          .names = mc_checksum_names(&arena, shape),
+                          .names = mc_checksum_names_of(&arena, shape),
                           .checksums = MC_NEW(&arena, uint64_t, limit * mc_checksum_words(shape)),
                           .buffer = MC_NEW(&arena, uint64_t, limit * shape->record_words)};
     MC_TRY(mc_shared_sync(sweep->output.file, err));

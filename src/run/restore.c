@@ -99,7 +99,7 @@ static int read_slots(struct mc_arena *arena, const struct restore *restore, str
 static int sum_rows(const struct mc_open_run *source, size_t which, size_t index,
                     struct attempt *attempts, size_t count, char *window, struct mc_error *err)
 {
-    struct mc_chain_array array = mc_chain_array(&source->header.shape, &source->offsets, which);
+    struct mc_chain_array array = mc_chain_array_at(&source->header.shape, &source->offsets, which);
     uint64_t row = array.offset + index * array.row_bytes, limit = row + count * array.row_bytes;
     uint64_t window_begin = 0, window_end = 0;
     for (struct attempt *a = attempts; a < attempts + count; a++, row += array.row_bytes) {
@@ -231,7 +231,7 @@ int mc_restore_chains(struct mc_sweep *sweep, const struct mc_open_run *source,
     struct restore restore = {.sweep = sweep,
                               .source = source,
                               .depth = depth,
-                              .names = mc_checksum_names(&arena, sweep->shape),
+                              .names = mc_checksum_names_of(&arena, sweep->shape),
                               .damaged = MC_NEW(&arena, bool, sweep->chain_count),
                               .windows = mc_buffer(&arena, threads, WINDOW_BYTES)};
     MC_TRY(mc_run_tasks(cut_into_tasks(&arena, &restore), threads, restore_some, &restore, err));
@@ -250,8 +250,8 @@ static int copy_rows(const struct mc_sweep *sweep, const struct mc_open_run *sou
                                       .warmup_draws =
                                           mc_warmup_draws_after(sweep->job, transitions)};
     for (size_t array = 0; array < mc_draw_array_count(old); array++) {
-        struct mc_chain_array from = mc_chain_array(old, &source->offsets, array);
-        struct mc_chain_array to = mc_chain_array(sweep->shape, &sweep->output.offsets, array);
+        struct mc_chain_array from = mc_chain_array_at(old, &source->offsets, array);
+        struct mc_chain_array to = mc_chain_array_at(sweep->shape, &sweep->output.offsets, array);
         from.offset += mc_index_in(old, chain) * from.row_bytes;
         to.offset += mc_chain_index(sweep, chain) * to.row_bytes;
         uint64_t bytes = mc_values_covered(&made, &from) * from.value_bytes;

@@ -2,9 +2,10 @@
  */
 #pragma once
 
+#include "reduce/reduce.h"
 #include "run/disk.h"
+#include "run/events.h"
 #include "run/lock.h"
-#include "run/run.h"
 
 struct mc_session {
     const struct mc_plan *plan;

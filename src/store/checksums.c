@@ -43,8 +43,8 @@ static struct mc_chain_array draw_array(const struct mc_run_shape *shape, bool w
     return array;
 }
 
-struct mc_chain_array mc_chain_array(const struct mc_run_shape *shape,
-                                     const struct mc_run_offsets *offsets, size_t index)
+struct mc_chain_array mc_chain_array_at(const struct mc_run_shape *shape,
+                                        const struct mc_run_offsets *offsets, size_t index)
 {
     size_t of_draws = shape->variable_count + shape->draw_stat_count;
     if (index < mc_draw_array_count(shape)) {
@@ -73,7 +73,8 @@ struct mc_checksum_names mc_checksum_names_from(const char *const *names, size_t
     return all;
 }
 
-struct mc_checksum_names mc_checksum_names(struct mc_arena *arena, const struct mc_run_shape *shape)
+struct mc_checksum_names mc_checksum_names_of(struct mc_arena *arena,
+                                              const struct mc_run_shape *shape)
 {
     size_t count = mc_checksum_words(shape);
     const char **names = MC_NEW(arena, const char *, count);
@@ -81,7 +82,7 @@ struct mc_checksum_names mc_checksum_names(struct mc_arena *arena, const struct 
     names[1] = "draws";
     names[2] = "warmup_draws";
     for (size_t i = MC_CHECKSUM_HEAD; i < count; i++) {
-        struct mc_chain_array array = mc_chain_array(shape, NULL, i - MC_CHECKSUM_HEAD);
+        struct mc_chain_array array = mc_chain_array_at(shape, NULL, i - MC_CHECKSUM_HEAD);
         names[i] = mc_sprintf(arena, "%s/%s", array.group, array.name);
     }
     return mc_checksum_names_from(names, count);

@@ -27,8 +27,8 @@ struct mc_chain_array {
 
 /* Those of the draws and of any warm-up. */
 size_t mc_draw_array_count(const struct mc_run_shape *shape);
-struct mc_chain_array mc_chain_array(const struct mc_run_shape *shape,
-                                     const struct mc_run_offsets *offsets, size_t index);
+struct mc_chain_array mc_chain_array_at(const struct mc_run_shape *shape,
+                                        const struct mc_run_offsets *offsets, size_t index);
 
 /* One slot of one chain. It says how many draws it covers, since no write that also changed
  * draws_done could be atomic. */
@@ -58,8 +58,8 @@ struct mc_checksum_names {
     const char *const *names;
     uint64_t hash;
 };
-struct mc_checksum_names mc_checksum_names(struct mc_arena *arena,
-                                           const struct mc_run_shape *shape);
+struct mc_checksum_names mc_checksum_names_of(struct mc_arena *arena,
+                                              const struct mc_run_shape *shape);
 struct mc_checksum_names mc_checksum_names_from(const char *const *names, size_t count);
 
 /* What `own` must be. It covers the labels too. An automatic step size is NaN. */

@@ -232,7 +232,7 @@ static void write_all(struct mc_arena *arena, hid_t file, const struct mc_new_fi
         struct mc_group exact = mc_exact_group(arena, contents->exact, shape, contents->axes);
         write_group(file, &exact);
     }
-    struct mc_checksum_names names = mc_checksum_names(arena, shape);
+    struct mc_checksum_names names = mc_checksum_names_of(arena, shape);
     write_slots(file, shape, "checksums", "sums",
                 (struct mc_axis){"array", names.count, MC_VALUE_TEXT, names.names},
                 &offsets->checksums);

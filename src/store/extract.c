@@ -152,7 +152,7 @@ static int put_checksums(const struct copier *copier, uint64_t offset)
 {
     MC_SCOPED_ARENA(arena);
     const struct mc_run_shape *shape = copier->shape;
-    struct mc_checksum_names names = mc_checksum_names(&arena, shape);
+    struct mc_checksum_names names = mc_checksum_names_of(&arena, shape);
     for (size_t index = 0; index < shape->steps; index++) {
         const struct mc_step *step = &copier->steps[index];
         for (size_t chain = 0; chain < step->chains; chain++) {

@@ -201,7 +201,7 @@ static int inspect_checksums(struct inspection *in, struct mc_run_offsets *offse
         sums ? offset_of(in, sums, MC_VALUE_UNSIGNED, 2 * mc_checksum_words(in->shape)) : 0;
     in->mislabelled |=
         sums && (!words || mc_checksum_names_from(words->labels, words->length).hash !=
-                               mc_checksum_names(in->arena, in->shape).hash);
+                               mc_checksum_names_of(in->arena, in->shape).hash);
     return MC_OK;
 }
 
