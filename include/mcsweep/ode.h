@@ -13,9 +13,11 @@ struct mc_ode {
     const struct data *data;
     const struct parameters *parameters;
     int size;
-    double time;      /* of the state */
-    double tolerance; /* of each step, relative and absolute; 0 means 1e-6 */
-    mc_real step;     /* the next to try; 0 at first */
+    double time;               /* of the state */
+    double tolerance;          /* of each step, relative and absolute; 0 means 1e-6 */
+    mc_real step;              /* the next to try; 0 at first */
+    double absolute_tolerance; /* 0 means the same as `tolerance` */
+    int most_steps;            /* of one advance; 0 means MC_ODE_MOST_STEPS */
 };
 
 /* Given k[0], the rates at y, fills in the other stages and `next`. Returns the squared error as a
@@ -44,12 +46,13 @@ MC_INLINE mc_real mc_ode_try(const struct mc_ode *ode, mc_real t, mc_real h, con
         ode->rates(ode->data, ode->parameters, t + nodes[stage] * h, next, k[stage]);
     }
     double tolerance = ode->tolerance > 0 ? ode->tolerance : 1e-6;
+    double least = ode->absolute_tolerance > 0 ? ode->absolute_tolerance / tolerance : 1;
     mc_real squares = {0};
     for (int i = 0; i < ode->size; i++) {
         mc_real error = {0};
         for (int j = 0; j < MC_ODE_STAGES; j++)
             error = mc_fma(error_weights[j], k[j][i], error);
-        squares += mc_square(h * error / (tolerance * (1 + mc_abs(y[i]))));
+        squares += mc_square(h * error / (tolerance * (least + mc_abs(y[i]))));
     }
     return squares / (double)ode->size;
 }
@@ -64,7 +67,8 @@ static inline void mc_ode_advance(struct mc_ode *ode, mc_real *y, double until)
         ode->rates(ode->data, ode->parameters, t, y, k[0]);
     for (int i = 0; i < ode->size && mc_any(going); i++)
         going &= mc_is_finite(y[i] + k[0][i]);
-    for (int steps = 0; steps < MC_ODE_MOST_STEPS && mc_any(going); steps++) {
+    int most_steps = ode->most_steps > 0 ? ode->most_steps : MC_ODE_MOST_STEPS;
+    for (int steps = 0; steps < most_steps && mc_any(going); steps++) {
         mc_mask last = (ode->step == 0) | (ode->step >= until - t);
         mc_real h = mc_select(last, until - t, ode->step);
         mc_real error = mc_ode_try(ode, t, h, y, k, next);

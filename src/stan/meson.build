@@ -1,6 +1,6 @@
 text = ''
 foreach name : ['algebra', 'cdfs', 'checks', 'constraints', 'containers', 'continuous', 'discrete',
-                'multivariate', 'random', 'rare', 'scalar', 'special']
+                'multivariate', 'ode', 'random', 'rare', 'scalar', 'special']
   text += '"' + fs.read('library' / name + '.def').replace('"', '\\"').replace('\n', '\\n') + '" '
 endforeach
 
@@ -22,6 +22,7 @@ sources += files(
   'lower/expressions.c',
   'lower/functions.c',
   'lower/indexing.c',
+  'lower/ode.c',
   'lower/program.c',
   'lower/statements.c',
   'lower/values.c',

@@ -127,8 +127,10 @@ static const char *joined(struct emitter *e, struct text text)
 const char *emit_program(struct compilation *c, const struct ir_program *program)
 {
     struct emitter e = {.c = c};
+    int lane_functions = 0; /* the density, and the rates of each ODE */
     for (size_t i = 0; i < program->count; i++) {
         e.f = program->functions[i];
+        lane_functions += e.f->target != NULL;
         mark_parts(c, e.f);
         declare_fields(&e, i == 0);
         if (e.f->target)
@@ -141,7 +143,8 @@ const char *emit_program(struct compilation *c, const struct ir_program *program
         &e,
         "/* Made by mcsweep from a Stan program. `density` is the log density with its\n"
         " * gradient, on lanes; `prepare_density` is its part that depends on data alone. */\n"
-        "#include <mcsweep/stan_runtime.h>\n\n%s\nstruct data {\n    long dim, "
+        "#include <mcsweep/stan_%s.h>\n\n%s\nstruct data {\n    long dim, "
         "spare_gradient;\n%s};\n%s",
-        joined(&e, e.outlines), joined(&e, e.fields), joined(&e, e.code));
+        lane_functions > 1 ? "ode" : "runtime", joined(&e, e.outlines), joined(&e, e.fields),
+        joined(&e, e.code));
 }

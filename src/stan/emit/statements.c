@@ -65,9 +65,8 @@ static void emit_write(struct emitter *e, const struct ir *i)
         LINE(e, v->varying ? "mc_stan_reserve(&d->%s_size, %s);" : "MC_STAN_RESIZE(%s, %s);", name,
              c_value(e, i->args[1], false));
     } else if (i->op == IR_SOLVE) {
-        LINE(e, "mc_stan_solve%s, d, %s, %s, %s, %s, %s);", v->varying ? "(workspace" : "_one(run",
-             i->callee->name, name, c_value(e, i->args[1], false), c_value(e, i->args[2], false),
-             c_value(e, i->args[3], false));
+        LINE(e, "mc_stan_solve(d, %s, %sworkspace, MC_TERMS(%s));", i->callee->name,
+             v->varying ? "" : "run->call->", name);
     } else if (i->op == IR_LOG_FACTOR) {
         LINE(e, "mc_multiply(&%s, %s);", name, c_value(e, i->args[1], true));
     } else if (i->op != IR_RESIZE) {

@@ -51,7 +51,7 @@ enum ir_op {
     IR_LOG_FACTOR, /* NULL, value: multiplies a product, of which a load gives the logarithm */
     IR_RESIZE,     /* NULL, length; keeps the contents if the length is the same */
     IR_READ,       /* the data item `text`, with `number` axes */
-    IR_SOLVE,      /* NULL, states, parameters, times: the ODE `callee`, in place */
+    IR_SOLVE,      /* the ODE whose rates are `callee`, in place */
 
     IR_SHAPE,   /* length of axis `number`, for the next read or declaration */
     IR_DECLARE, /* the output `text`, with `number` axes, in the block args[0] */

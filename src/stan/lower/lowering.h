@@ -23,7 +23,8 @@ struct selection {
 struct value {
     struct ast_type type;
     struct ir *sizes[MOST_AXES];
-    const char *text; /* of a string, and NULL in all else */
+    const char *text;           /* of a string, and NULL in all else */
+    struct ir_function *callee; /* of a string that names the rates of an ODE */
     struct ir *scalar;
     struct ir *(*element)(struct lowering *l, const struct value *self, struct ir *const *index);
 
@@ -168,3 +169,4 @@ struct ir *from_globals(struct lowering *l, const struct ir *scalar);
 
 /* ode.c */
 const struct value *lower_ode(struct lowering *l, struct arguments args);
+const struct value *lower_solve(struct lowering *l, struct arguments args);

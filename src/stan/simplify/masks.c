@@ -15,7 +15,7 @@ static void mask_effect(struct ir_builder *b, struct ir *i, struct mask mask)
     } else if (i->op == IR_CHECK && i->fault == IR_FATAL) {
         i->fault = IR_DECLINE;
         i->text = mc_sprintf(b->c->arena, "an error under a branch on a parameter: %s", i->text);
-    } else if ((i->op == IR_STORE || i->op == IR_ACCUMULATE) && v->varying) {
+    } else if ((i->op == IR_STORE || i->op == IR_ACCUMULATE) && v->varying && !v->unmasked) {
         struct ir *otherwise = i->op == IR_STORE && v->home->depth < mask.depth
                                    ? IR_ACCESS(b, IR_LOAD, v, i->args[0])
                                    : ir_constant(b->c, v->type, 0);
