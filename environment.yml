@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - c-compiler
+  - cxx-compiler
   - meson >=1.0
   - ninja
   - pkg-config
@@ -13,11 +14,11 @@ dependencies:
   - sleef
   - yaml
   - jansson
+  - rapidjson
   - xxhash
   - zlib
   # For the tests.
   - check
-  - cxx-compiler
   - fortran-compiler
   - libnetcdf
   - python

@@ -13,6 +13,7 @@ PATH=$PATH:/usr/sbin
 requirements() {
     cat <<'TABLE'
 build build-essential c-compiler has_header stdio.h
+build g++ cxx-compiler has_program c++
 build meson meson has_program meson
 build ninja-build ninja has_program ninja
 build pkg-config pkg-config has_program pkg-config
@@ -22,6 +23,7 @@ build libhdf5-openmpi-dev hdf5=*=mpi_openmpi_* has_parallel_hdf5
 build libsleef-dev sleef has_library sleef
 build libyaml-dev yaml has_library yaml-0.1
 build libjansson-dev jansson has_library jansson
+build rapidjson-dev rapidjson has_library RapidJSON
 build libxxhash-dev xxhash has_library libxxhash
 test check check has_library check
 test hdf5-tools hdf5=*=mpi_openmpi_* has_program h5repack
@@ -42,7 +44,6 @@ lint shellcheck shellcheck has_program shellcheck
 lint python3-flake8 flake8 has_module flake8
 lint python3-mypy mypy has_module mypy
 all libclang-rt-dev compiler-rt clang_links -fsanitize=address
-all g++ cxx-compiler has_program c++
 all gfortran fortran-compiler has_program gfortran
 all git git has_program git
 all groff-base - has_program groff

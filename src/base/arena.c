@@ -86,7 +86,7 @@ void mc_arena_free(struct mc_arena *arena)
 
 void *mc_copy(struct mc_arena *arena, const void *from, size_t count, size_t size)
 {
-    void *copy = mc_alloc(arena, count, size);
+    void *copy = mc_buffer(arena, count, size);
     return count ? memcpy(copy, from, count * size) : copy;
 }
 

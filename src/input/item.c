@@ -27,8 +27,8 @@ static bool find_named(struct mc_arena *arena, struct mc_data_items list, const 
         if (compare(list.items[i].array.name, name) == 0 && matches++ == 0)
             *found = list.items[i];
     if (matches > 1)
-        found->fault = mc_sprintf(arena, "%s has %zu columns named '%s'; rename all but one",
-                                  list.path, matches, name);
+        found->fault = mc_sprintf(arena, "%s has %zu %s named '%s'; rename all but one", list.path,
+                                  matches, list.is_table ? "columns" : "items", name);
     return matches > 0;
 }
 

@@ -55,6 +55,6 @@ int mc_flatten(struct mc_arena *arena, const struct mc_nesting *nesting, const v
     }
     struct walk walk = {.arena = arena, .nesting = nesting, .array = array};
     MC_TRY(visit(&walk, root, 0, err));
-    array->values = walk.values = MC_NEW(arena, double, array->size);
+    array->values = walk.values = mc_buffer(arena, array->size, sizeof(double));
     return visit(&walk, root, 0, err);
 }
