@@ -4,8 +4,8 @@ lane_sources = []
 cli_sources = []
 
 foreach folder : ['base', 'lanes', 'parallel', 'input', 'config', 'hdf5', 'store', 'stats',
-                  'models', 'stan', 'samplers', 'import', 'verdict', 'reduce', 'engine', 'run', 'api',
-                  'report', 'cli']
+                  'models', 'stan', 'engine', 'moves', 'adapt', 'samplers', 'import', 'verdict',
+                  'reduce', 'run', 'api', 'report', 'cli']
   subdir(folder)
 endforeach
 

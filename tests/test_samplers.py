@@ -267,12 +267,12 @@ def assert_biased(check, *arguments):
 @pytest.mark.slow
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("source, right, wrong, samplers", [
-    ("fit.c", "decide(fit, batch, v, fit->log_ratio[v])", "decide(fit, batch, v, mc_splat(0))",
-     ["independence", "jump"]),
-    ("tempering.c", "*a = mc_select(lanes, *b, was);", "", ["tempering"]),
+    ("moves/mixture.c", "decide(mixture, batch, v, mixture->log_ratio[v])",
+     "decide(mixture, batch, v, mc_splat(0))", ["independence", "jump"]),
+    ("samplers/tempering.c", "*a = mc_select(lanes, *b, was);", "", ["tempering"]),
 ], ids=["no Hastings term", "a swap copies the hot state"])
 def test_the_suite_notices_a_fault(source, right, wrong, samplers, monkeypatch):
-    monkeypatch.setattr(support, "PROGRAM", mutant(f"src/samplers/{source}", right, wrong))
+    monkeypatch.setattr(support, "PROGRAM", mutant(f"src/{source}", right, wrong))
     for sampler in samplers:
         assert_biased(check_long_run, sampler, BUILT_IN["mixture"])
         assert_biased(check_invariance, sampler, BUILT_IN["mixture"], 4000)
@@ -282,7 +282,7 @@ def test_the_suite_notices_a_fault(source, right, wrong, samplers, monkeypatch):
 @pytest.mark.unsanitized
 def test_the_suite_notices_a_local_step_without_its_hastings_term(monkeypatch):
     monkeypatch.setattr(support, "PROGRAM", mutant(
-        "src/samplers/fit.c", "step_hastings(dim, fit, batch, v, step[v])", "mc_splat(0)"))
+        "src/moves/mixture.c", "step_hastings(dim, mixture, batch, v, step[v])", "mc_splat(0)"))
     assert_biased(check_local_steps_between_components)
 
 

@@ -1,7 +1,7 @@
 #include "models/builtin/list.h"
 #include "cli/commands.h"
+#include "config/samplers.h"
 #include "parallel/ranks.h"
-#include "samplers/sampler.h"
 
 #include <stdio.h>
 

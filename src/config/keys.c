@@ -3,7 +3,7 @@
 #include "base/size.h"
 #include "config/values.h"
 #include "lanes/simd.h"
-#include "samplers/sampler.h"
+#include "samplers/list.h"
 
 #define FIELD(value_type, field)                                                                   \
     .type = &mc_##value_type##_type, .offset = offsetof(struct mc_settings, field)

@@ -5,6 +5,7 @@ sources += files(
   'keys.c',
   'lists.c',
   'pairs.c',
+  'samplers.c',
   'scalars.c',
   'settings.c',
   'sources.c',

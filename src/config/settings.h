@@ -4,8 +4,8 @@
 
 #include "base/arena.h"
 #include "base/attribute.h"
+#include "engine/options.h"
 #include "input/array.h"
-#include "samplers/options.h"
 
 enum mc_command {
     MC_RUN = 1 << 0,

@@ -1,8 +1,8 @@
 /* What every chain of a run does, and the record that holds one chain between slices. */
 #pragma once
 
-#include "samplers/layout.h"
-#include "samplers/sampler.h"
+#include "engine/layout.h"
+#include "engine/sampler.h"
 
 /* Where chains start: at given points, in a given range, or else in the model's range. */
 struct mc_starts {

@@ -1,8 +1,8 @@
 /* The inside of a worker, shared by its lane sources. */
 #pragma once
 
+#include "engine/batch.h"
 #include "engine/worker.h"
-#include "samplers/batch.h"
 
 /* Stored draws wait here in lane form, in cache, before they are turned into rows. */
 struct mc_trace {

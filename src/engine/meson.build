@@ -7,6 +7,8 @@ sources += files(
 
 lane_sources += files(
   'advance.c',
+  'batch.c',
+  'layout.c',
   'starts.c',
   'trace.c',
   'unvisited.c',

@@ -5,7 +5,7 @@
 mc_mask mc_definite_invert(const mc_real *matrix, mc_real *inverse, size_t dim,
                            mc_real *log_determinant)
 {
-    mc_mask definite = mc_cholesky(matrix, inverse, dim);
+    mc_mask definite = mc_packed_cholesky(matrix, inverse, dim);
     if (log_determinant)
         *log_determinant += 2 * mc_lower_log_determinant(inverse, dim);
     mc_lower_invert(inverse, inverse, dim);
@@ -25,7 +25,7 @@ mc_mask mc_definite_invert(const mc_real *matrix, mc_real *inverse, size_t dim,
 
 static mc_real trace_of_product(const mc_real *a, const mc_real *b, size_t dim)
 {
-    mc_real trace = 2 * mc_dot(a, b, mc_triangle(dim));
+    mc_real trace = 2 * mc_inner_product(a, b, mc_triangle(dim));
     for (size_t i = 0; i < dim; i++)
         trace -= a[mc_diagonal(i)] * b[mc_diagonal(i)];
     return trace;
@@ -61,14 +61,14 @@ mc_real mc_lower_norm(const mc_real *lower, size_t dim, mc_real *work)
     /* A start with no pattern that the leading direction is likely to be orthogonal to. */
     for (size_t i = 0; i < dim; i++)
         work[i] = mc_splat((double)((i + 1) * (i + 8) * 37 % 101) - 40.5);
-    mc_real length = mc_sqrt(mc_dot(work, work, dim));
+    mc_real length = mc_sqrt(mc_inner_product(work, work, dim));
     for (int iteration = 0; iteration < POWER_ITERATIONS; iteration++) {
         mc_real shrink = 1 / length;
         for (size_t i = 0; i < dim; i++)
             work[i] *= shrink;
         mc_lower_times(lower, work, work, dim);
         mc_lower_transposed_times(lower, work, work, dim);
-        length = mc_sqrt(mc_dot(work, work, dim));
+        length = mc_sqrt(mc_inner_product(work, work, dim));
     }
     return mc_sqrt(length);
 }

@@ -34,7 +34,7 @@ MC_INLINE void mc_copy_where(mc_mask lanes, const mc_real *from, mc_real *to, si
         to[i] = mc_select(lanes, from[i], to[i]);
 }
 
-MC_INLINE mc_real mc_dot(const mc_real *a, const mc_real *b, size_t count)
+MC_INLINE mc_real mc_inner_product(const mc_real *a, const mc_real *b, size_t count)
 {
     mc_real even = {0}, odd = {0};
     size_t i = 0;
@@ -49,7 +49,7 @@ MC_INLINE mc_real mc_dot(const mc_real *a, const mc_real *b, size_t count)
 MC_INLINE void mc_lower_times(const mc_real *lower, const mc_real *x, mc_real *y, size_t dim)
 {
     for (size_t i = dim; i-- > 0;)
-        y[i] = mc_dot(&lower[mc_triangle(i)], x, i + 1);
+        y[i] = mc_inner_product(&lower[mc_triangle(i)], x, i + 1);
 }
 
 /* y = L' x */
@@ -68,17 +68,21 @@ MC_INLINE void mc_lower_transposed_times(const mc_real *lower, const mc_real *x,
 MC_INLINE void mc_lower_solve(const mc_real *lower, const mc_real *x, mc_real *y, size_t dim)
 {
     for (size_t i = 0; i < dim; lower += ++i)
-        y[i] = (x[i] - mc_dot(lower, y, i)) / lower[i];
+        y[i] = (x[i] - mc_inner_product(lower, y, i)) / lower[i];
 }
 
 /* Finds L with L L' = matrix. Returns the lanes where the matrix is positive definite beyond
  * rounding error; in the others L is of no use. Like all that takes dim^3 steps, it gives way to a
  * stop request: see mc_cut_short. */
-#define mc_cholesky MC_VARIANT(mc_cholesky)
-mc_mask mc_cholesky(const mc_real *matrix, mc_real *lower, size_t dim);
+#define mc_packed_cholesky MC_VARIANT(mc_packed_cholesky)
+mc_mask mc_packed_cholesky(const mc_real *matrix, mc_real *lower, size_t dim);
 
 #define mc_lower_invert MC_VARIANT(mc_lower_invert)
 void mc_lower_invert(const mc_real *lower, mc_real *inverse, size_t dim);
 
 #define mc_lower_log_determinant MC_VARIANT(mc_lower_log_determinant)
 mc_real mc_lower_log_determinant(const mc_real *lower, size_t dim);
+
+/* Adds weight * L L' to a packed matrix. */
+#define mc_add_square MC_VARIANT(mc_add_square)
+void mc_add_square(const mc_real *factor, mc_real weight, mc_real *matrix, size_t dim);

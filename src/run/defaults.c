@@ -1,8 +1,8 @@
 #include "run/defaults.h"
 
 #include "base/size.h"
+#include "config/samplers.h"
 #include "parallel/ranks.h"
-#include "samplers/sampler.h"
 #include "store/paths.h"
 #include "store/run_file.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/size.h"
+#include "config/samplers.h"
 #include "models/check/trial.h"
 #include "parallel/ranks.h"
 #include "run/evaluations.h"

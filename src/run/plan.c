@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "config/samplers.h"
 #include "input/data.h"
 #include "parallel/ranks.h"
 #include "run/checkpoint.h"

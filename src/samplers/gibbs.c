@@ -1,10 +1,10 @@
 /* Metropolis within Gibbs (Tierney 1994). A transition redraws the blocks for which the model has
  * exact conditional draws, and then steps each of the other coordinates in turn. */
+#include "adapt/coordinates.h"
+#include "adapt/pathfinder.h"
+#include "adapt/step_tuner.h"
 #include "lanes/matrix.h"
-#include "samplers/coordinates.h"
-#include "samplers/metropolis.h"
-#include "samplers/pathfinder.h"
-#include "samplers/step_tuner.h"
+#include "moves/metropolis.h"
 
 struct gibbs {
     struct mc_coordinates coordinates;

@@ -1,8 +1,8 @@
 /* Hamiltonian Monte Carlo (Duane et al. 1987; Neal 2011). The number of steps is drawn afresh for
  * each trajectory, so that no length can resonate with a period of the target. */
+#include "adapt/gradient_warmup.h"
 #include "base/size.h"
 #include "lanes/variates.h"
-#include "samplers/gradient_warmup.h"
 
 #include <math.h>
 
@@ -12,7 +12,7 @@ static const double usual_time = 2, most_usual_steps = 512;
 static const struct mc_draw_stat stats[] = {MC_HAMILTONIAN_STATS};
 
 struct hmc {
-    struct mc_hamiltonian base;
+    struct mc_gradient_sampler base;
     mc_real *length;
     mc_mask *bounced; /* in the last step */
 };
@@ -20,19 +20,19 @@ struct hmc {
 static void describe(void *self, const struct mc_batch *batch, struct mc_layout *layout)
 {
     struct hmc *hmc = self;
-    mc_hamiltonian_describe(&hmc->base, batch, layout, MC_COUNT(stats), 0);
+    mc_warmup_describe(&hmc->base, batch, layout, MC_COUNT(stats), 0);
     hmc->length = mc_layout_scratch(layout, 1);
     hmc->bounced = mc_layout_scratch(layout, 1);
 }
 
 /* From half the mean to one and a half times it, evenly on both sides. */
-static mc_real draw_length(const struct mc_hamiltonian *self, struct mc_batch *batch, size_t v,
+static mc_real draw_length(const struct mc_gradient_sampler *self, struct mc_batch *batch, size_t v,
                            mc_mask lanes)
 {
     mc_real mean = mc_splat((double)batch->options->leapfrog_steps);
     if (batch->options->leapfrog_steps == 0)
-        mean = mc_min(usual_time * self->learner.reach[v] / batch->step_size[v],
-                      mc_splat(fmin(most_usual_steps, self->step_limit)));
+        mean = mc_min(usual_time * self->warmup.learner.reach[v] / batch->step_size[v],
+                      mc_splat(fmin(most_usual_steps, self->hamiltonian.step_limit)));
     mc_real width = mc_min(mean + 1, 2 * mean - 1);
     mc_real length = mean + width * (mc_uniform_where(&batch->random[v], lanes) - 0.5);
     return mc_max(length + MC_ROUNDER - MC_ROUNDER, mc_splat(1));
@@ -42,7 +42,7 @@ static void begin(struct mc_hamiltonian *self, struct mc_batch *batch, size_t v,
 {
     struct hmc *hmc = (struct hmc *)self;
     mc_real *steps = &batch->stats[v * MC_COUNT(stats) + MC_N_STEPS];
-    hmc->length[v] = mc_select(lanes, draw_length(self, batch, v, lanes), hmc->length[v]);
+    hmc->length[v] = mc_select(lanes, draw_length(&hmc->base, batch, v, lanes), hmc->length[v]);
     *steps = mc_select(lanes, mc_splat(0), *steps);
     hmc->bounced[v] &= ~lanes;
 }
@@ -53,10 +53,10 @@ static void begin(struct mc_hamiltonian *self, struct mc_batch *batch, size_t v,
 static mc_mask bounce(const struct hmc *hmc, const struct mc_batch *batch, size_t v, mc_mask lanes,
                       mc_real steps)
 {
-    const struct mc_leapfrog *end = &hmc->base.end;
+    const struct mc_leapfrog *end = &hmc->base.hamiltonian.end;
     mc_mask last = steps >= hmc->length[v];
     end->lp[v] = mc_select(lanes & last & hmc->bounced[v], mc_splat(-INFINITY), end->lp[v]);
-    lanes &= mc_hamiltonian_outside(&hmc->base, batch, v) & (steps > 1) & ~last;
+    lanes &= mc_hamiltonian_outside(&hmc->base.hamiltonian, batch, v) & (steps > 1) & ~last;
     hmc->bounced[v] = lanes;
     for (size_t dim = end->metric.dim, i = v * dim; mc_any(lanes) && i < (v + 1) * dim; i++)
         end->momentum[i] = mc_select(lanes, -end->momentum[i], end->momentum[i]);
@@ -78,8 +78,8 @@ static mc_mask extend(struct mc_hamiltonian *self, struct mc_batch *batch, size_
 
 static void advance(void *self, struct mc_batch *batch, uint64_t count)
 {
-    mc_hamiltonian_advance(self, batch, count,
-                           (struct mc_trajectory_rule){.begin = begin, .extend = extend});
+    mc_warmup_advance(&((struct hmc *)self)->base.warmup, batch, count,
+                      (struct mc_trajectory_rule){.begin = begin, .extend = extend});
 }
 
 const struct mc_sampler MC_VARIANT(mc_sampler_hmc) = {
@@ -91,7 +91,7 @@ const struct mc_sampler MC_VARIANT(mc_sampler_hmc) = {
     .uses_gradient = true,
     .stats = stats,
     .stat_count = MC_COUNT(stats),
-    .prepare = mc_hamiltonian_prepare,
+    .prepare = mc_warmup_prepare,
     .describe = describe,
     .start = mc_warmup_start,
     .advance = advance,

@@ -1,12 +1,12 @@
 /* Local steps mixed with jumps between modes, after Pompe, Holmes and Latuszynski (2020). Warm-up
  * looks for the modes and fits a mixture to them, which is then frozen. */
-#include "samplers/fitting.h"
-#include "samplers/modes.h"
-#include "samplers/step_tuner.h"
+#include "adapt/mixture_fit.h"
+#include "adapt/mode_search.h"
+#include "adapt/step_tuner.h"
 
 struct jump {
-    struct mc_fitting fitting;
-    struct mc_modes modes;
+    struct mc_mixture_fit fitting;
+    struct mc_mode_search modes;
     mc_real *jumps, *jump_acceptance, *crossings, *home;
 };
 
@@ -15,9 +15,10 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
     struct jump *jump = self;
     uint64_t warmup = batch->options->warmup;
     jump->fitting.jumps = true;
-    mc_fitting_describe(&jump->fitting, batch, layout, mc_modes_capacity(batch->dim),
-                        warmup - warmup / 7);
-    jump->modes = mc_modes_describe(layout, &jump->fitting.fit, &jump->fitting.opening.climb);
+    mc_mixture_fit_describe(&jump->fitting, batch, layout, mc_mode_search_capacity(batch->dim),
+                            warmup - warmup / 7);
+    jump->modes =
+        mc_mode_search_describe(layout, &jump->fitting.mixture, &jump->fitting.init.optimiser);
     jump->jumps = mc_layout_report(layout, MC_TOTAL, "jumps");
     jump->jump_acceptance = mc_layout_report(layout, MC_TOTAL, "jump_acceptance");
     jump->crossings = mc_layout_report(layout, MC_TOTAL, "crossings");
@@ -27,23 +28,23 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
 static void start(void *self, struct mc_batch *batch)
 {
     const struct jump *jump = self;
-    mc_fitting_start(&jump->fitting, batch);
+    mc_mixture_fit_start(&jump->fitting, batch);
     mc_start_step_size(batch);
 }
 
 static void learn(struct jump *jump, struct mc_batch *batch)
 {
-    /* A climb costs more in more dimensions, so there are fewer. */
+    /* An optimisation costs more in more dimensions, so there are fewer. */
     struct mc_window search = jump->fitting.stages.rough.span;
     uint64_t now = batch->transition, pause = 6 + 2 * batch->dim;
-    mc_fitting_advance(&jump->fitting, batch);
-    if (mc_climb_is_affordable(batch) && now >= search.begin && now < search.end &&
+    mc_mixture_fit_advance(&jump->fitting, batch);
+    if (mc_optimiser_is_affordable(batch) && now >= search.begin && now < search.end &&
         (now - search.begin) % pause == 0)
-        mc_modes_search(&jump->modes, batch, (now - search.begin) / pause);
+        mc_mode_search_round(&jump->modes, batch, (now - search.begin) / pause);
     if (now == (search.begin + search.end) / 2)
         mc_copy_all(batch->lp, jump->modes.earlier_lp, batch->vectors);
     if (now + 1 == search.end)
-        mc_modes_adopt(&jump->modes, batch);
+        mc_mode_search_adopt(&jump->modes, batch);
 }
 
 /* Evenly spaced jumps mix better than random ones, and every lane makes the same kind of move. */
@@ -56,16 +57,16 @@ static bool is_jump(const struct mc_batch *batch)
 
 static void sample(const struct jump *jump, struct mc_batch *batch)
 {
-    const struct mc_fit *fit = &jump->fitting.fit;
+    const struct mc_mixture *mixture = &jump->fitting.mixture;
     for (size_t v = 0; v < batch->vectors; v++)
-        jump->home[v] = fit->here[v].home;
+        jump->home[v] = mixture->here[v].home;
     bool jumping = is_jump(batch);
     if (jumping)
-        mc_fit_jump(fit, batch);
+        mc_mixture_jump(mixture, batch);
     else
-        mc_fit_step(fit, batch, batch->step_size);
+        mc_mixture_step(mixture, batch, batch->step_size);
     for (size_t v = 0; v < batch->vectors; v++) {
-        jump->crossings[v] += mc_indicator(jump->home[v] != fit->here[v].home);
+        jump->crossings[v] += mc_indicator(jump->home[v] != mixture->here[v].home);
         if (jumping) {
             jump->jumps[v] += 1;
             jump->jump_acceptance[v] +=
@@ -83,9 +84,9 @@ static void transition(void *self, struct mc_batch *batch)
     } else if (batch->transition < fitted) {
         learn(jump, batch);
     } else if (batch->transition % 3 == 0) {
-        mc_fit_jump(&jump->fitting.fit, batch);
+        mc_mixture_jump(&jump->fitting.mixture, batch);
     } else {
-        mc_fit_step(&jump->fitting.fit, batch, batch->step_size);
+        mc_mixture_step(&jump->fitting.mixture, batch, batch->step_size);
         mc_tune_step_size(batch, fitted);
     }
 }

@@ -7,22 +7,23 @@
  * undone, and none is accepted. So the drift is truncated as Roberts and Tweedie propose, in each
  * coordinate by itself (Brosse, Durmus, Moulines and Sabanis 2019), at 1.5 sd of the noise. Both
  * half steps truncate alike, which keeps the Hastings term exact. */
+#include "adapt/gradient_warmup.h"
 #include "base/size.h"
-#include "samplers/gradient_warmup.h"
 
 static const struct mc_draw_stat stats[] = {MC_HAMILTONIAN_STATS};
 
 static void describe(void *self, const struct mc_batch *batch, struct mc_layout *layout)
 {
     /* The best acceptance in many dimensions (Roberts and Rosenthal 1998). */
-    mc_hamiltonian_describe(self, batch, layout, MC_COUNT(stats), 0.574);
-    ((struct mc_hamiltonian *)self)->end.most_kick = 1.5;
+    mc_warmup_describe(self, batch, layout, MC_COUNT(stats), 0.574);
+    ((struct mc_gradient_sampler *)self)->hamiltonian.end.most_kick = 1.5;
 }
 
 static void transition(void *sampler, struct mc_batch *batch)
 {
-    struct mc_hamiltonian *self = sampler;
-    uint64_t change = mc_warmup_enter(self, batch, batch->transition);
+    struct mc_gradient_sampler *mala = sampler;
+    struct mc_hamiltonian *self = &mala->hamiltonian;
+    uint64_t change = mc_warmup_enter(&mala->warmup, batch, batch->transition);
     for (size_t v = 0; v < batch->vectors; v++)
         self->starting[v] = batch->active[v];
     mc_hamiltonian_launch(self, batch);
@@ -30,11 +31,11 @@ static void transition(void *sampler, struct mc_batch *batch)
     for (size_t v = 0; v < batch->vectors; v++) {
         mc_hamiltonian_choose(self, batch, v, batch->active[v]);
         batch->stats[v * MC_COUNT(stats) + MC_N_STEPS] = mc_splat(1);
-        if (self->tuning)
-            mc_warmup_observe(self, batch, v, batch->active[v]);
+        if (mala->warmup.tuning)
+            mc_warmup_observe(&mala->warmup, batch, v, batch->active[v]);
     }
     if (batch->transition + 1 == change)
-        mc_warmup_adapt(self, batch, change);
+        mc_warmup_adapt(&mala->warmup, batch, change);
 }
 
 const struct mc_sampler MC_VARIANT(mc_sampler_mala) = {
@@ -42,11 +43,11 @@ const struct mc_sampler MC_VARIANT(mc_sampler_mala) = {
     .summary = "Langevin proposals, which follow the gradient",
     .version = 4,
     .vectors = 8,
-    .self_size = sizeof(struct mc_hamiltonian),
+    .self_size = sizeof(struct mc_gradient_sampler),
     .uses_gradient = true,
     .stats = stats,
     .stat_count = MC_COUNT(stats),
-    .prepare = mc_hamiltonian_prepare,
+    .prepare = mc_warmup_prepare,
     .describe = describe,
     .start = mc_warmup_start,
     .transition = transition,

@@ -1,35 +1,19 @@
-sources += files(
-  'list.c',
-  'windows.c',
-)
+# Each is NAME.c, which defines MC_VARIANT(mc_sampler_NAME) as engine/sampler.h describes.
+samplers = [
+  'rwm',
+  'adaptive',
+  'gibbs',
+  'independence',
+  'jump',
+  'tempering',
+  'mala',
+  'hmc',
+  'nuts',
+]
 
-lane_sources += files(
-  'adaptive.c',
-  'batch.c',
-  'climb.c',
-  'coordinates.c',
-  'covariance.c',
-  'fit.c',
-  'fitting.c',
-  'gibbs.c',
-  'gradient_warmup.c',
-  'hamiltonian.c',
-  'hmc.c',
-  'independence.c',
-  'initialisation.c',
-  'jump.c',
-  'ladder.c',
-  'layout.c',
-  'lbfgs.c',
-  'leapfrog.c',
-  'mala.c',
-  'metric_learning.c',
-  'modes.c',
-  'moments.c',
-  'nuts.c',
-  'opening.c',
-  'pathfinder.c',
-  'rwm.c',
-  'step_tuner.c',
-  'tempering.c',
-)
+each_sampler = []
+foreach name : samplers
+  lane_sources += files(name + '.c')
+  each_sampler += 'X(' + name + ')'
+endforeach
+configure_file(output: 'list.h', configuration: {'MC_EACH_SAMPLER(X)': ' '.join(each_sampler)})

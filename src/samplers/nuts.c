@@ -4,8 +4,8 @@
  * There is no recursion. The points of a trajectory are numbered as they are made, the start being
  * 0, and finished subtrees wait on a stack that works like a binary counter: level k holds one of
  * 2^k points if bit k of the next number is set. The highest is the tree before the doubling. */
+#include "adapt/gradient_warmup.h"
 #include "base/size.h"
-#include "samplers/gradient_warmup.h"
 
 enum { TREE_DEPTH = MC_HAMILTONIAN_STAT_COUNT, REACHED_MAX_DEPTH };
 static const struct mc_draw_stat stats[] = {
@@ -31,7 +31,7 @@ struct tree {
 };
 
 struct nuts {
-    struct mc_hamiltonian base;
+    struct mc_gradient_sampler base;
     size_t levels;
     struct tree *trees;
     struct span *stack;                /* [vectors][levels][dim] */
@@ -46,7 +46,7 @@ struct nuts {
 static void describe(void *self, const struct mc_batch *batch, struct mc_layout *layout)
 {
     struct nuts *nuts = self;
-    mc_hamiltonian_describe(&nuts->base, batch, layout, MC_COUNT(stats), 0);
+    mc_warmup_describe(&nuts->base, batch, layout, MC_COUNT(stats), 0);
     nuts->levels = batch->options->max_depth;
     nuts->trees = SCRATCH(struct tree, 1);
     nuts->stack = SCRATCH(struct span, nuts->levels * batch->dim);
@@ -94,7 +94,7 @@ static void begin(struct mc_hamiltonian *self, struct mc_batch *batch, size_t v,
 /* Makes the newest point the candidate with its share of the new half's weight. */
 MC_INLINE void weigh_point(const struct nuts *nuts, size_t v, mc_mask lanes, mc_real uniform)
 {
-    const struct mc_hamiltonian *self = &nuts->base;
+    const struct mc_hamiltonian *self = &nuts->base.hamiltonian;
     struct tree *tree = &nuts->trees[v];
     mc_real energy = mc_leapfrog_energy(&self->end, v);
     tree->acceptance_sum += mc_select(lanes, mc_hamiltonian_chance(self, v), mc_splat(0));
@@ -171,8 +171,8 @@ struct turns {
 MC_INLINE struct turns count_point(const struct nuts *nuts, size_t v, mc_mask lanes,
                                    mc_mask reversed)
 {
-    size_t dim = nuts->base.end.metric.dim;
-    const mc_real *momentum = &nuts->base.end.momentum[v * dim];
+    size_t dim = nuts->base.hamiltonian.end.metric.dim;
+    const mc_real *momentum = &nuts->base.hamiltonian.end.momentum[v * dim];
     struct span *level = &nuts->stack[v * nuts->levels * dim];
     mc_bits number = (mc_bits)(nuts->trees[v].steps + 0x1p52) & UINT32_MAX;
     struct turns turns = {0};
@@ -205,7 +205,7 @@ MC_INLINE void adopt_new_half(const struct nuts *nuts, struct mc_batch *batch, s
     mc_mask moved = lanes & (uniform * tree->old_weight < tree->new_weight);
     for (size_t dim = batch->dim, i = v * dim; i < (v + 1) * dim; i++) {
         set(moved, &batch->position[i], nuts->candidate[i].position);
-        set(moved, &nuts->base.force[i], nuts->candidate[i].force);
+        set(moved, &nuts->base.hamiltonian.force[i], nuts->candidate[i].force);
     }
     set(moved, &batch->lp[v], tree->candidate_lp);
     set(moved, &batch->stats[v * MC_COUNT(stats) + MC_ENERGY], tree->candidate_energy);
@@ -218,7 +218,7 @@ MC_INLINE void adopt_new_half(const struct nuts *nuts, struct mc_batch *batch, s
 
 MC_INLINE void change_ends(const struct nuts *nuts, size_t v, mc_mask lanes)
 {
-    const struct mc_leapfrog *end = &nuts->base.end;
+    const struct mc_leapfrog *end = &nuts->base.hamiltonian.end;
     for (size_t dim = end->metric.dim, i = 0, at = v * dim; i < dim; i++, at++) {
         struct place far = nuts->far_end[at];
         set(lanes, &nuts->far_end[at].position, end->position[at]);
@@ -271,7 +271,7 @@ static void advance(void *self, struct mc_batch *batch, uint64_t count)
 {
     /* Lanes in phase join their larger subtrees in the same pass. */
     struct mc_trajectory_rule rule = {.begin = begin, .extend = extend, .keeps_beat = true};
-    mc_hamiltonian_advance(self, batch, count, rule);
+    mc_warmup_advance(&((struct nuts *)self)->base.warmup, batch, count, rule);
 }
 
 const struct mc_sampler MC_VARIANT(mc_sampler_nuts) = {
@@ -283,7 +283,7 @@ const struct mc_sampler MC_VARIANT(mc_sampler_nuts) = {
     .uses_gradient = true,
     .stats = stats,
     .stat_count = MC_COUNT(stats),
-    .prepare = mc_hamiltonian_prepare,
+    .prepare = mc_warmup_prepare,
     .describe = describe,
     .start = mc_warmup_start,
     .advance = advance,

@@ -1,7 +1,7 @@
 /* Random-walk Metropolis: all coordinates move at once, by the step size times a normal variate. */
+#include "adapt/step_tuner.h"
 #include "lanes/matrix.h"
-#include "samplers/step_tuner.h"
-#include "samplers/walk.h"
+#include "moves/random_walk.h"
 
 #include <math.h>
 
@@ -22,7 +22,7 @@ static int factorise(struct mc_arena *arena, const double *covariance, size_t di
             lower[mc_triangle(i) + j] = mc_splat(below);
         }
     }
-    if (!mc_all(mc_cholesky(lower, lower, dim)))
+    if (!mc_all(mc_packed_cholesky(lower, lower, dim)))
         return mc_fail(err, MC_BAD_INPUT,
                        "proposal_scale: the covariance is not positive definite; check its "
                        "correlations, or give it with more digits");

@@ -1,12 +1,12 @@
 /* Non-reversible parallel tempering (Geyer 1991; Syed et al. 2022). Each chain is a whole ladder of
  * random walks on p^(1/T), of which only the cold one is stored. In a scan every rung takes a step,
  * and then the even or the odd pairs of neighbours try to swap. */
+#include "adapt/coordinates.h"
+#include "adapt/ladder.h"
+#include "adapt/pathfinder.h"
+#include "adapt/step_tuner.h"
 #include "base/size.h"
-#include "samplers/coordinates.h"
-#include "samplers/ladder.h"
-#include "samplers/pathfinder.h"
-#include "samplers/step_tuner.h"
-#include "samplers/walk.h"
+#include "moves/random_walk.h"
 
 enum { PREHEATING = 50 }; /* transitions */
 
@@ -24,7 +24,7 @@ struct tempering {
 static void describe(void *self, const struct mc_batch *batch, struct mc_layout *layout)
 {
     struct tempering *t = self;
-    struct mc_window span = {mc_opening_sweeps(batch).end, batch->options->warmup / 2};
+    struct mc_window span = {mc_initial_sweeps(batch).end, batch->options->warmup / 2};
     t->rounds = (struct mc_schedule){span, mc_larger((span.end - span.begin) / 15, 25), 2};
     /* A walk takes about dim times as long to heat up and cool down as it does on a line. */
     t->scans = mc_smaller(4 * batch->dim, 16);
@@ -73,7 +73,7 @@ static void step_rung(const struct tempering *t, struct mc_batch *batch, size_t 
         mc_real lp = t->walk.proposal_lp[v];
         mc_mask accepted =
             mc_metropolis(&t->random[v], (struct mc_site){rung->position, &rung->lp, dim},
-                          &t->walk.proposal[v * dim], lp, rung->coldness * (lp - rung->lp));
+                          &t->walk.proposal[v * dim], lp, rung->beta * (lp - rung->lp));
         if (nudge)
             *step_of(t, batch, v, r) = mc_nudged(*step_of(t, batch, v, r), accepted, *nudge);
         if (r == 0) {
@@ -97,13 +97,13 @@ static void swap_rungs(const struct tempering *t, struct mc_batch *batch, size_t
     double share = 2 / (double)t->scans;
     for (size_t v = 0; v < batch->vectors; v++) {
         struct mc_rung *hot = mc_rung_at(ladder, v, r), *cool = mc_rung_at(ladder, v, r - 1);
-        mc_real log_ratio = (cool->coldness - hot->coldness) * (hot->lp - cool->lp);
+        mc_real log_ratio = (cool->beta - hot->beta) * (hot->lp - cool->lp);
         mc_mask lanes = mc_random_chance(&t->random[v], log_ratio) & (ladder->top[v] >= (double)r);
         if (r == 1) {
             lanes &= in_box(ladder, v, cool->position);
             batch->moved[v] |= lanes;
         }
-        exchange(lanes, &hot->heading, &cool->heading);
+        exchange(lanes, &hot->direction, &cool->direction);
         exchange(lanes, &hot->lp, &cool->lp);
         for (size_t i = 0; i < ladder->dim; i++)
             exchange(lanes, &hot->position[i], &cool->position[i]);
@@ -122,8 +122,8 @@ static bool pass_rung(const struct tempering *t, struct mc_batch *batch, size_t 
         if (!mc_any(ended))
             continue;
         mc_random_keep(&batch->random[v], &t->random[v], ended);
-        mc_real *heading = &mc_rung_at(&t->ladder, v, r)->heading;
-        *heading = mc_select(ended & (*heading == MC_RISING), mc_splat(MC_FALLING), *heading);
+        mc_real *direction = &mc_rung_at(&t->ladder, v, r)->direction;
+        *direction = mc_select(ended & (*direction == MC_RISING), mc_splat(MC_FALLING), *direction);
     }
     return mc_any(higher) && !batch->abandoned;
 }
@@ -146,9 +146,9 @@ static void scan(const struct tempering *t, struct mc_batch *batch, size_t s, si
             swap_rungs(t, batch, r);
     } while (pass_rung(t, batch, r));
     for (size_t v = 0; v < batch->vectors; v++) {
-        mc_real *heading = &mc_rung_at(&t->ladder, v, 0)->heading;
-        t->round_trips[v] += mc_indicator(*heading == MC_FALLING);
-        *heading = mc_splat(MC_RISING);
+        mc_real *direction = &mc_rung_at(&t->ladder, v, 0)->direction;
+        t->round_trips[v] += mc_indicator(*direction == MC_FALLING);
+        *direction = mc_splat(MC_RISING);
     }
 }
 
@@ -194,7 +194,7 @@ static void run_ladder(const struct tempering *t, struct mc_batch *batch, struct
 static void shape_ladder(const struct tempering *t, struct mc_batch *batch)
 {
     uint64_t now = batch->transition;
-    struct mc_window sweeps = mc_opening_sweeps(batch), round = mc_window_at(t->rounds, now);
+    struct mc_window sweeps = mc_initial_sweeps(batch), round = mc_window_at(t->rounds, now);
     mc_coordinates_learn(&t->coordinates, batch, now < sweeps.end ? sweeps : t->rounds.span,
                          mc_best_acceptance(1));
     if (now + 1 == sweeps.end)

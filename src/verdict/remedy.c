@@ -4,7 +4,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "config/keys.h"
-#include "samplers/sampler.h"
+#include "config/samplers.h"
 #include "verdict/criteria.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 #include "unit.h"
 
+#include "adapt/dual_averaging.h"
+#include "adapt/lbfgs.h"
+#include "adapt/metric_learning.h"
 #include "lanes/definite.h"
-#include "samplers/dual_averaging.h"
-#include "samplers/lbfgs.h"
-#include "samplers/leapfrog.h"
-#include "samplers/metric_learning.h"
+#include "moves/leapfrog.h"
 
 #include <math.h>
 
@@ -77,7 +77,7 @@ static struct rig *launch(struct mc_arena *arena, int which, double step)
         rig->end.momentum[i] = mc_splat(momentum[i]);
     }
     rig->end.step[0] = mc_splat(step);
-    rig->end.kinetic[0] = 0.5 * mc_dot(rig->end.momentum, rig->end.momentum, DIM);
+    rig->end.kinetic[0] = 0.5 * mc_inner_product(rig->end.momentum, rig->end.momentum, DIM);
     mc_leapfrog_evaluate(&rig->end, &rig->batch, &rig->all);
     return rig;
 }

@@ -1,0 +1,49 @@
+/* What a sampler provides. Each is one lane source that defines one of these.
+ *
+ * A chain's results must not depend on its neighbours in the batch, nor on where a run is cut
+ * into calls. So all that outlives a transition is declared to the layout as state, and a lane
+ * uses random numbers only when its own path calls for them. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/field.h"
+#include "engine/options.h"
+#include "lanes/simd.h"
+#include "models/model.h"
+
+struct mc_batch;
+struct mc_layout;
+
+struct mc_sampler {
+    const char *name;
+    const char *summary;
+    unsigned version;   /* raise it whenever the same settings give other draws */
+    size_t vectors;     /* the most that a batch should hold */
+    size_t idle;        /* about how many of its words lie out of the cache for each one in it */
+    size_t self_size;   /* of the zeroed struct that is passed as `self`, one for each thread */
+    bool uses_gradient; /* by central differences, if the model has none */
+    bool fixed_scales;  /* it learns nothing of the posterior's shape */
+    bool crosses_modes; /* when chains sit in separate modes, these are advised in turn */
+    /* Optional. Stored for each draw beside lp and accepted, from batch->stats. */
+    const struct mc_draw_stat *stats;
+    size_t stat_count;
+
+    /* Optional. Checks the options against the model and builds read-only tables, which all
+     * threads then find in batch->prepared. */
+    int (*prepare)(struct mc_arena *arena, const struct mc_model *model,
+                   const struct mc_sampler_options *options, const void **prepared,
+                   struct mc_error *err);
+    /* Required. Takes the sampler's arrays from the layout; it is also called to measure them, so
+     * it must not touch them. */
+    void (*describe)(void *self, const struct mc_batch *batch, struct mc_layout *layout);
+    /* Optional. Sets up zeroed state once position and lp are valid. With an automatic step size
+     * it also sets batch->step_size, which is 1 until then. */
+    void (*start)(void *self, struct mc_batch *batch);
+
+    /* Exactly one of these two is required. `transition` moves every lane once, and sets
+     * position, lp, acceptance, moved and stats. */
+    void (*transition)(void *self, struct mc_batch *batch);
+    /* Moves every active lane `count` times, each at its own pace, with a call of mc_batch_deliver
+     * after each transition. The transitions are all in warm-up or all after it. */
+    void (*advance)(void *self, struct mc_batch *batch, uint64_t count);
+};

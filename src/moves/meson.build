@@ -1,0 +1,5 @@
+lane_sources += files(
+  'hamiltonian.c',
+  'leapfrog.c',
+  'mixture.c',
+)
