@@ -21,8 +21,8 @@ def kept(name):
     return Path(name)
 
 
-def sample(output, *flags, step_size="1,3", chains=3, draws=60):
-    mcsweep("run", "--step-size", step_size, "--chains", chains, "--draws", draws, "--warmup", 50,
+def sample(output, *flags, step_size="1,3", chains=3, draws=60, warmup=50):
+    mcsweep("run", "--step-size", step_size, "--chains", chains, "--draws", draws, "--warmup", warmup,
             "--threads", 1, "-o", output, *flags)
     return Path(output)
 

@@ -113,7 +113,6 @@ SAVINGS = {
     "semicolons": lambda t: t.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n"),
     "tabs": lambda t: t.to_csv(index=False, sep="\t", lineterminator="\r"),
     "quoted": lambda t: "\ufeff" + t.to_csv(index=False, quoting=1),
-    "no last newline": lambda t: t.to_csv(index=False).rstrip(),
     "title and blank rows": lambda t: "My draws,,,\n,,,\n" + t.to_csv(index=False) + ",,,\n\n",
     "capitals": lambda t: t.rename(columns={"chain": "Chain", "draw": "Iteration"}).to_csv(),
     "cmdstanpy": lambda t: t.rename(columns={"chain": "chain__", "draw": "iter__"}).to_csv(),
@@ -155,7 +154,7 @@ def test_a_pipe():
     assert piped.stdout == mcsweep("reduce", "t.csv").stdout
 
 
-@pytest.mark.parametrize("lost_bytes", [12, 21, 30, 42])
+@pytest.mark.parametrize("lost_bytes", [21, 30, 42])
 def test_a_table_that_was_cut_off(lost_bytes):
     draws = draws_table()
     Path("t.csv").write_text(draws.to_csv(index=False)[:-lost_bytes])
@@ -163,13 +162,15 @@ def test_a_table_that_was_cut_off(lost_bytes):
     assert "line, 121, is cut off" in notes and "common length" in notes
 
 
-def test_tables_are_pooled_only_if_their_chains_are_numbered_on():
+def test_a_last_line_without_its_end_is_kept_unless_it_could_do_harm():
     draws = draws_table()
-    draws[draws.chain == 2].to_csv("last.csv")
-    draws[draws.chain < 2].to_csv("first.csv")
-    assert_reads_as(draws, "last.csv", "first.csv")
-    draws.assign(x=-draws.x).to_csv("other.csv")
-    assert set(table("variables", "first.csv", "other.csv").run) == {"first.csv", "other.csv"}
+    draws["y"] *= 1e-15
+    text = draws.to_csv(index=False)
+    Path("t.csv").write_text(text.rstrip())
+    assert "no line end" in assert_reads_as(draws, "t.csv")
+    for lost_bytes in [2, 5, 12]:  # each takes the exponent, or part of it
+        Path("t.csv").write_text(text[:-lost_bytes])
+        assert "is cut off" in assert_reads_as(draws[draws.draw < 39], "t.csv")
 
 
 @pytest.mark.parametrize("flags", [("--memory", "1M", "--threads", 1), ("--threads", 3)])
@@ -209,8 +210,12 @@ def test_a_table_far_larger_than_memory(tmp_path):
 
 @pytest.mark.parametrize("contents, cause", [
     (b"", "is empty"),
-    (b"x,y\n1,2\n", "no column 'chain'"),
-    (b"1,2\n3,4\n", "no column 'chain'"),
+    (b"2,0.5,0.1\n1,0.7,0.3\n", "looks like weights"),
+    (b"draw,x\n1,2\n2,3\n1,4\n", "add a column 'chain'"),
+    (b"\x93NUMPY\1\0", "NumPy array"),
+    (b"#NEXUS\nbegin trees;\n", "NEXUS"),
+    (b"x,logL,logL_birth,nlive\n0.5,-3,-4,100\n", "nested sampling"),
+    (b"lp_approx__,lp__,x\n-1.5,-2.5,0.5\n", "no Markov chain"),
     (b"chain,x\n1,2\n", "no column 'draw'"),
     (b"chain,draw\n1,2\n", "no column of a variable"),
     (b"chain,draw,x\n", "no draws"),

@@ -51,7 +51,7 @@ def test_uneven_step_sizes_are_padded_with_nan():
 
 @pytest.mark.parametrize("flags, cause", [
     (("--model", "normal", "--set", "dim=2"), "model"), (("--set", "weights=[0.5,0.5]"), "data"),
-    (("--sampler", "gibbs"), "sampler"), (("--thin", 2), "thinning"), (("--init", "0,0"), "starts"),
+    (("--sampler", "gibbs"), "sampler"), (("--thin", 2), "thinning"),
     (("--proposal-scale", "1,2"), "sampler settings"),
 ])
 def test_runs_that_differ_are_never_pooled(flags, cause):

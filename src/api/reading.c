@@ -8,7 +8,11 @@ struct mc_selection mc_selection_of(const struct mc_settings *settings)
     return (struct mc_selection){
         .variables = settings->variables.words,
         .variable_count = settings->variables.count,
-        .discard = settings->discard,
+        .discard = settings->discard.count,
+        .discard_share = settings->discard.share,
+        .pooling = settings->pool                        ? MC_POOL_ALL
+                   : mc_settings_given(settings, "pool") ? MC_POOL_NONE
+                                                         : MC_POOL_ALIKE,
         .thin = settings->thin,
     };
 }

@@ -44,3 +44,13 @@ bool mc_ends_with(const char *text, const char *ending)
     size_t length = strlen(text), tail = strlen(ending);
     return length >= tail && strcmp(text + length - tail, ending) == 0;
 }
+
+bool mc_has_word(const char *words, const char *word)
+{
+    for (size_t length; words && *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (strncmp(words, word, length) == 0 && !word[length])
+            return true;
+    }
+    return false;
+}

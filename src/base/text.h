@@ -15,3 +15,5 @@ struct mc_short_text mc_text_of_seconds(double seconds);
 
 bool mc_starts_with(const char *text, const char *start);
 bool mc_ends_with(const char *text, const char *ending);
+/* Whether it is one of the words, which lie between blanks and may be NULL. */
+bool mc_has_word(const char *words, const char *word);

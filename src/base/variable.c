@@ -1,6 +1,11 @@
 #include "base/variable.h"
 
+#include "base/size.h"
+
+#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 const char *mc_element_name(struct mc_arena *arena, const struct mc_variable *variable,
                             size_t element)
@@ -38,4 +43,22 @@ bool mc_element_is_fixed(const struct mc_variable *variable, size_t element)
     return variable->fixed &
            (MC_FIXED_ALL | (row + column == 0 ? MC_FIXED_FIRST : 0) |
             (column > row ? MC_FIXED_UPPER : 0) | (column == row ? MC_FIXED_DIAGONAL : 0));
+}
+
+struct mc_indices mc_parse_indices(const char *text)
+{
+    struct mc_indices found = {0};
+    bool marked = *text && strchr("[._", *text), bracket = *text == '[';
+    int separator = bracket ? ',' : *text;
+    for (const char *at = text + marked; found.axes < MC_MAX_AXES && isdigit((unsigned char)*at);) {
+        char *end;
+        found.index[found.axes++] = mc_smaller(strtoull(at, &end, 10), MC_MAX_COLUMNS);
+        found.padded |= *at == '0' && end > at + 1;
+        if (strcmp(end, bracket ? "]" : "") == 0)
+            return found;
+        if (*end != separator)
+            break;
+        at = end + 1;
+    }
+    return (struct mc_indices){0};
 }

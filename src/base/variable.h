@@ -39,3 +39,12 @@ const char *mc_element_name(struct mc_arena *arena, const struct mc_variable *va
 /* The same for each column. */
 const char **mc_column_names(struct mc_arena *arena, const struct mc_variable *variables,
                              size_t count);
+
+struct mc_indices {
+    size_t axes; /* 0 unless the text is all indices */
+    size_t index[MC_MAX_AXES];
+    bool padded; /* with leading zeros */
+};
+
+/* Reads the end of an element's name: "[2,3]", ".2.3", "_2_3" or "2". */
+struct mc_indices mc_parse_indices(const char *text);

@@ -18,6 +18,11 @@ static bool wants_csv(const struct mc_settings *settings)
     return mc_has_extension(settings->output, ".csv");
 }
 
+static bool discards(const struct mc_settings *settings)
+{
+    return settings->discard.count > 0 || settings->discard.share > 0;
+}
+
 static int check_output(const struct mc_settings *settings, struct mc_error *err)
 {
     const char *path = settings->output;
@@ -79,9 +84,10 @@ static int find_best(const struct mc_settings *settings, const struct mc_runs *s
 {
     if (settings->thin <= 1 && settings->variables.count == 0)
         return reduce_to_best(selected, request, best, err);
+    struct mc_selection all = mc_selection_of(settings);
+    all.variable_count = all.thin = 0;
     struct mc_runs whole;
-    int status = mc_open_operands(settings, (struct mc_selection){.discard = settings->discard},
-                                  request, &whole, err);
+    int status = mc_open_operands(settings, all, request, &whole, err);
     if (status == MC_OK)
         status = reduce_to_best(&whole, request, best, err);
     mc_runs_close(&whole);
@@ -138,7 +144,7 @@ static int find_tables(struct mc_arena *arena, const struct mc_settings *setting
 {
     bool wanted = !wants_csv(settings) && settings->thin <= 1 &&
                   settings->step.kind == MC_EVERY_STEP && settings->variables.count == 0 &&
-                  settings->discard == 0 && has_rows_without_draws(runs->runs);
+                  !discards(settings) && has_rows_without_draws(runs->runs);
     mc_broadcast(&wanted, sizeof wanted, 0);
     request.trust_stored = true;
     request.covariances = MC_COVARIANCE_TO_KEEP;
@@ -178,7 +184,7 @@ int mc_command_extract(const struct mc_settings *settings, struct mc_error *err)
     MC_TRY(mc_request_of(settings, &request, err));
     struct mc_selection selection = mc_selection_of(settings);
     selection.step_size = request.step_size;
-    selection.warmup = settings->discard == 0 && !wants_csv(settings);
+    selection.warmup = !discards(settings) && !wants_csv(settings);
     struct mc_runs runs;
     struct mc_range steps;
     struct mc_results tables = {0};

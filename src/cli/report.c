@@ -67,7 +67,8 @@ static int check_output(struct mc_arena *arena, struct output *output, struct mc
 
 static const char *reading_options(struct mc_arena *arena, const struct mc_settings *settings)
 {
-    static const char *const names[] = {"step_size", "variables", "discard", "thin", "superchains"};
+    static const char *const names[] = {"step_size", "variables",   "discard",
+                                        "thin",      "superchains", "pool"};
     const char *options = "";
     for (size_t i = 0; i < MC_COUNT(names); i++) {
         const struct mc_key *key = mc_key_named(names[i], MC_REPORT);
@@ -76,8 +77,9 @@ static const char *reading_options(struct mc_arena *arena, const struct mc_setti
                 ? mc_join_texts(arena, settings->variables.words, settings->variables.count, ",")
                 : settings->texts[key - mc_keys];
         if (text && mc_settings_given(settings, names[i]))
-            options = mc_sprintf(arena, "%s%s%s %s", options, *options ? " " : "",
-                                 mc_key_flag(arena, key), mc_shell_word(arena, text));
+            options = mc_sprintf(arena, "%s%s%s%c%s", options, *options ? " " : "",
+                                 mc_key_flag(arena, key), key->value ? ' ' : '=',
+                                 mc_shell_word(arena, text));
     }
     return options;
 }

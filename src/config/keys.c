@@ -1,6 +1,7 @@
 #include "config/keys.h"
 
 #include "base/size.h"
+#include "base/text.h"
 #include "config/values.h"
 #include "lanes/simd.h"
 #include "samplers/list.h"
@@ -132,8 +133,11 @@ const struct mc_key mc_keys[] = {
      READING, FIELD(step, step), .unset = "all"},
     {"variables", "NAMES", "Only these variables or elements, such as 'mu,theta[2]'.",
      READING, .repeats = true, FIELD(words, variables)},
-    {"discard", "N", "Leave out the first N draws of each chain.",
-     READING, FIELD(count, discard), .most = MC_MAX_TRANSITIONS, .fallback = "0"},
+    {"discard", "N|P%", "Leave out the first N draws of each chain, or a share of its rows: 30%.",
+     READING, FIELD(discard, discard), .most = MC_MAX_TRANSITIONS, .fallback = "0"},
+    {"pool", NULL, "Take the files as chains of one run, or with --pool=false as separate runs, "
+     "whatever they say of themselves.",
+     READING, FIELD(switch, pool)},
     {"thin", "N", "Take every Nth draw.",
      READING, FIELD(count, thin), .least = 1, .most = MC_MAX_TRANSITIONS, .fallback = "1"},
     {"superchains", "N", "Take the chains as N equal blocks, each with one start, for nested "
@@ -171,25 +175,14 @@ const struct mc_key *mc_key_named(const char *name, unsigned commands)
     return NULL;
 }
 
-static bool lists(const char *words, const char *word)
-{
-    while (words && *words) {
-        size_t length = strcspn(words, " ");
-        if (mc_span_is((struct mc_span){words, words + length}, word))
-            return true;
-        words += length + (words[length] == ' ');
-    }
-    return false;
-}
-
 bool mc_key_suits(const struct mc_key *key, const char *sampler)
 {
-    return !key->samplers || lists(key->samplers, sampler);
+    return !key->samplers || mc_has_word(key->samplers, sampler);
 }
 
 const char *mc_key_default(const struct mc_key *key, const char *sampler)
 {
-    if (sampler && lists(key->special_samplers, sampler))
+    if (sampler && mc_has_word(key->special_samplers, sampler))
         return key->special_fallback;
     return key->fallback ? key->fallback : key->unset;
 }

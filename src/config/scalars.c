@@ -227,3 +227,20 @@ static int parse_step(struct mc_value *value, void *field, struct mc_error *err)
                    value->text);
 }
 const struct mc_key_type mc_step_type = {.parse = parse_step};
+
+static int parse_discard(struct mc_value *value, void *field, struct mc_error *err)
+{
+    struct mc_discard *discard = field;
+    double number;
+    const char *rest = mc_scan_number(mc_span_of(value->text), '.', &number);
+    if (rest && !*rest && number > 0 && number < 1)
+        return mc_fail(err, MC_BAD_INPUT, "%s is no number of draws; for a share, write %g%%",
+                       value->text, 100 * number);
+    if (!mc_ends_with(value->text, "%"))
+        return parse_count(value, &discard->count, err);
+    if (!rest || !mc_span_is(mc_span_trim(mc_span_of(rest)), "%") || !(number >= 0 && number < 100))
+        return mc_fail(err, MC_BAD_INPUT, "'%.60s' is not a share below 100%%", value->text);
+    discard->share = number / 100;
+    return MC_OK;
+}
+const struct mc_key_type mc_discard_type = {.parse = parse_discard};

@@ -58,6 +58,11 @@ struct mc_step_choice {
     double value;
 };
 
+struct mc_discard {
+    uint64_t count;
+    double share;
+};
+
 struct mc_shard {
     uint64_t index, count; /* the index is from 1 */
 };
@@ -96,7 +101,8 @@ struct mc_settings {
     /* For reading results, with `thin` (at least 1) and `superchains`. */
     struct mc_step_choice step;
     struct mc_words variables; /* split at commas outside brackets */
-    uint64_t discard;
+    struct mc_discard discard;
+    bool pool;
     struct mc_numbers probs; /* ascending */
     enum mc_table_choice table;
     enum mc_format format;

@@ -25,7 +25,7 @@ struct mc_key_type {
 /* scalars.c */
 extern const struct mc_key_type mc_count_type, mc_real_type, mc_switch_type, mc_choice_type,
     mc_word_type, mc_path_type, mc_model_type, mc_size_type, mc_duration_type, mc_shard_type,
-    mc_step_type;
+    mc_step_type, mc_discard_type;
 /* grids.c */
 extern const struct mc_key_type mc_grid_type, mc_ladder_type, mc_probabilities_type;
 /* arrays.c */

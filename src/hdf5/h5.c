@@ -39,6 +39,12 @@ int mc_h5_check_read(const char *path, struct mc_error *err)
 {
     if (!*failure)
         return MC_OK;
+    if (strstr(failure, "bad version number"))
+        return mc_fail(
+            err, MC_BAD_INPUT,
+            "%s seems to be written by a newer HDF5 than this mcsweep's %d.%d (%s); save it "
+            "without libver='latest'",
+            path, H5_VERS_MAJOR, H5_VERS_MINOR, failure);
     return mc_fail(err, MC_BAD_INPUT, "%s is damaged or cannot be read (%s)", path, failure);
 }
 
@@ -109,11 +115,19 @@ static hid_t writing_properties(void)
     return access;
 }
 
-bool mc_is_hdf5(int fd)
+/* The signature follows any user block, whose size is a power of two from 512. */
+static off_t find_superblock(int fd)
 {
     char start[8];
-    return mc_read_at(fd, start, sizeof start, 0) &&
-           !memcmp(start, "\x89HDF\r\n\x1A\n", sizeof start);
+    for (off_t at = 0; mc_read_at(fd, start, sizeof start, (uint64_t)at); at = at ? 2 * at : 512)
+        if (!memcmp(start, "\x89HDF\r\n\x1A\n", sizeof start))
+            return at;
+    return -1;
+}
+
+bool mc_is_hdf5(int fd)
+{
+    return find_superblock(fd) >= 0;
 }
 
 int mc_h5_open(const char *path, unsigned flags, hid_t *file, struct mc_error *err)
@@ -291,7 +305,9 @@ const struct mc_span *mc_h5_lists(struct mc_arena *arena, hid_t object, size_t c
     if (!read_all(object, mc_heap_id_type(), ids))
         return NULL;
     MC_SCOPED_ID(file) = H5Iget_file_id(object);
-    const struct mc_span *lists = mc_heap_read(arena, mc_h5_descriptor(file), ids, count);
+    int fd = mc_h5_descriptor(file);
+    const struct mc_span *lists =
+        mc_heap_read(arena, fd, (uint64_t)find_superblock(fd), ids, count);
     if (!lists && !*failure)
         strcpy(failure, "bad heap of strings");
     return lists;

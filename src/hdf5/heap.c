@@ -92,8 +92,8 @@ static bool find(struct collection *heap, uint64_t index, struct mc_span *object
     return false;
 }
 
-struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, const struct mc_heap_id *ids,
-                             size_t count)
+struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, uint64_t base,
+                             const struct mc_heap_id *ids, size_t count)
 {
     struct stat file;
     bool sound = fstat(fd, &file) == 0;
@@ -104,7 +104,7 @@ struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, const struct mc_hea
         struct mc_span object = values[i] = mc_span_of("");
         if (address == 0 || little_endian(ids[i].bytes, 4) == 0)
             continue;
-        sound = (address == heap.address || load(&heap, fd, address, size)) &&
+        sound = (base + address == heap.address || load(&heap, fd, base + address, size)) &&
                 find(&heap, little_endian(ids[i].bytes + 12, 4), &object);
         total += mc_span_length(object);
         sound &= total <= size;

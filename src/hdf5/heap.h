@@ -14,6 +14,7 @@ struct mc_heap_id {
     unsigned char bytes[16];
 };
 
-/* Copies the `count` values from the open file. NULL if the heap is damaged. */
-struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, const struct mc_heap_id *ids,
-                             size_t count);
+/* Copies the `count` values from the open file, whose addresses count from `base`. NULL if the heap
+ * is damaged. */
+struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, uint64_t base,
+                             const struct mc_heap_id *ids, size_t count);

@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "base/variable.h"
+#include "hdf5/dates.h"
 
 #include <hdf5_hl.h>
 #include <math.h>
@@ -37,6 +38,16 @@ static int refuse(const struct mc_listing *listing, const char *link, const char
     return mc_fail(err, MC_BAD_INPUT, "%s: /%s/%s %s", listing->path, listing->name, link, reason);
 }
 
+/* NC_FILL_SHORT and so on, from netcdf.h. Single bytes have none that readers heed. */
+static double default_fill(H5T_class_t class, H5T_sign_t sign, size_t bytes)
+{
+    if (class == H5T_FLOAT)
+        return 9.9692099683868690e+36;
+    if (class != H5T_INTEGER || bytes < 2 || bytes > 8)
+        return 0;
+    return sign == H5T_SGN_NONE ? ldexp(1, 8 * (int)bytes) - 1 : 1 - ldexp(1, 8 * (int)bytes - 1);
+}
+
 static void describe_type(hid_t id, struct mc_dataset *dataset)
 {
     MC_SCOPED_ID(stored) = H5Dget_type(id);
@@ -54,6 +65,9 @@ static void describe_type(hid_t id, struct mc_dataset *dataset)
         dataset->type = MC_VALUE_UNSIGNED;
     else
         dataset->type = bytes <= 4 ? MC_VALUE_INT32 : MC_VALUE_INTEGER;
+    if (H5Aexists(id, "_FillValue") == 0)
+        dataset->default_fill =
+            default_fill(class, class == H5T_INTEGER ? H5Tget_sign(stored) : H5T_SGN_2, bytes);
     MC_SCOPED_ID(native) = mc_h5_type(dataset->type);
     dataset->readable = class == H5T_STRING || bytes <= sizeof(long double);
     dataset->plain = class != H5T_STRING && H5Tequal(stored, native) > 0;
@@ -169,6 +183,8 @@ static int add_scale(struct walk *walk, hid_t group, hid_t id, const struct mc_d
     if (!bare && dataset->readable && strcmp(axis.name, "draw") != 0) {
         MC_TRY(check_readable(listing, id, dataset, walk->err));
         MC_TRY(read_values(walk->arena, listing, id, dataset, &axis.labels, walk->err));
+        mc_label_dates(walk->arena, mc_h5_attribute(walk->arena, id, "units").text,
+                       mc_h5_attribute(walk->arena, id, "calendar").text, &axis);
     }
     size_t index = listing->axis_count++;
     listing->axes = mc_grow(walk->arena, listing->axes, index, sizeof axis);
@@ -199,7 +215,9 @@ static int add_link(struct walk *walk, hid_t group, const struct mc_member *memb
     if (scale)
         return add_scale(walk, group, id, &dataset);
     const char *original = mc_h5_attribute(walk->arena, id, "original_name").text;
-    dataset.name = original ? original : dataset.link;
+    static const char not_a_coordinate[] = "_nc4_non_coord_"; /* it shares a dimension's name */
+    size_t prefix = mc_starts_with(link, not_a_coordinate) ? strlen(not_a_coordinate) : 0;
+    dataset.name = original ? original : link + prefix;
     if (H5Aexists(id, "_Unsigned") > 0 || (H5Aexists(id, "missing_value") > 0 &&
                                            !mc_h5_attribute(walk->arena, id, "missing_value").text))
         return refuse(

@@ -20,7 +20,8 @@ struct mc_dataset {
     unsigned fixed;     /* as in struct mc_variable */
     uint32_t generated; /* its place among the generated quantities, from 1; else 0 */
     struct mc_packing packing;
-    bool packed; /* its values are to be decoded */
+    double default_fill; /* what netCDF leaves where nothing was written; 0 with a _FillValue */
+    bool packed;         /* its values are to be decoded */
     size_t axes, count;
     size_t shape[MC_MAX_STORED_AXES];
     const struct mc_axis *axis[MC_MAX_STORED_AXES]; /* NULL where no scale is attached */

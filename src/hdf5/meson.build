@@ -1,4 +1,5 @@
 sources += files(
+  'dates.c',
   'group_write.c',
   'h5.c',
   'heap.c',

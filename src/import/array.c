@@ -59,9 +59,6 @@ int mc_open_array(const struct mc_opener *opener, const struct mc_draws_array *a
     size_t bytes =
         mc_times(mc_times(array->chains, array->draws), mc_times(array->variables, sizeof(double)));
     source->file = (struct mc_spill){.fd = -1, .memory = (char *)array->values, .size = bytes};
-    source->origin = MC_FROM_ELSEWHERE;
-    source->identity = "";
-    source->thin = 1;
     MC_TRY(mc_agree(check_shape(array, bytes, opener->err), opener->err));
     MC_TRY(check_same_on_all_ranks(array->values, bytes, opener->err));
     const char **names = MC_NEW(arena, const char *, array->variables);

@@ -11,12 +11,12 @@
 #include "store/variable_groups.h"
 #include "store/verify.h"
 
-#include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+enum { MOST_HASHED_VALUES = 1 << 20 };
 
 struct reader {
     const struct mc_opener *opener;
@@ -38,6 +38,10 @@ static void heed_packing(struct mc_dataset *dataset, bool own)
     if (own && p->fill == 0)
         p->fill = NAN;
     bool changes = p->scale != 1 || p->offset != 0 || !isnan(p->fill) || !isnan(p->missing);
+    if (own)
+        dataset->default_fill = 0;
+    else if (changes && dataset->default_fill != 0)
+        p->fill = dataset->default_fill;
     if (!changes || dataset->type == MC_VALUE_TEXT || dataset->type == MC_VALUE_BOOL)
         return;
     dataset->packed = true;
@@ -142,7 +146,8 @@ static int read_grid(struct reader *reader, const struct mc_listing *posterior)
         d++;
     if (d == posterior->count)
         return refuse(reader, "is an HDF5 file without chains: nothing in a /posterior group has "
-                              "the dimensions chain and draw, as mcsweep and ArviZ write them");
+                              "the dimensions chain and draw, as mcsweep and ArviZ write them, and "
+                              "no group is emcee's");
     const struct mc_dataset *first = &posterior->datasets[d];
     struct axes axes = axes_of(first);
     reader->step_axis = axes.step < 0 ? NULL : first->axis[axes.step];
@@ -370,9 +375,8 @@ static int read_chains(const struct reader *reader, const struct mc_listing *lis
     MC_TRY(read_integers(reader, listing, "chain_number", &numbers));
     size_t count = reader->steps * reader->chains;
     double only = mc_h5_number(reader->file, "only_step_size", NAN);
-    bool edited = !done || (source->origin == MC_FROM_MCSWEEP && was_edited(reader, only));
-    if (edited)
-        source->origin = MC_FROM_ELSEWHERE;
+    bool edited = !done || (!source->foreign && was_edited(reader, only));
+    source->foreign |= edited;
     if (!done && source->unfinished)
         return refuse(reader, "is unfinished, and has lost the count of its draws in /chain_stats");
     uint64_t seed = mc_run_count(&source->header, "seed");
@@ -437,18 +441,14 @@ static int read_exact(const struct reader *reader)
 
 static void read_settings(struct mc_source *source)
 {
-    const char *identity = mc_run_attribute(&source->header, "identity");
-    source->origin = identity ? MC_FROM_MCSWEEP : MC_FROM_ELSEWHERE;
-    source->identity = identity ? identity : "";
+    source->foreign = !mc_run_attribute(&source->header, "identity");
+    source->ensemble = mc_run_count(&source->header, "ensemble");
     source->thin =
         mc_smaller(mc_larger(mc_run_count(&source->header, "thin"), 1), MC_MAX_TRANSITIONS);
     source->discarded = mc_smaller(mc_run_count(&source->header, "discarded"), MC_MAX_TRANSITIONS);
     uint64_t superchains = mc_run_count(&source->header, "superchains");
     source->superchain_size =
         superchains ? mc_run_count(&source->header, "chains") / superchains : 0;
-    struct stat file = {0};
-    fstat(source->file.fd, &file);
-    source->fingerprint = mc_hash(file.st_dev, &file.st_ino, sizeof file.st_ino);
 }
 
 /* Zeros stand for missing draws until a file is sealed. */
@@ -458,13 +458,51 @@ static bool is_unsealed(const struct mc_listing *posterior)
     return mc_h5_number(first, "_FillValue", NAN) == 0;
 }
 
-int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source)
+/* Of the values alone, in any order of the arrays. Those too large to hold count by their size. */
+static int hash_group(const struct reader *reader, const char *name, uint64_t *hash)
 {
-    MC_SCOPED_ID(file) = H5I_INVALID_HID;
-    MC_TRY(mc_h5_open(source->path, H5F_ACC_RDONLY, &file, opener->err));
-    /* The path may by now lead to another file than the one that was opened first. */
-    if (dup3(mc_h5_descriptor(file), source->file.fd, O_CLOEXEC) < 0)
-        return mc_fail(opener->err, MC_FAILED, "cannot keep %s open", source->path);
+    MC_SCOPED_LISTING(listing);
+    MC_TRY(list(reader, name, &listing));
+    for (struct mc_dataset *d = listing.datasets; d < listing.datasets + listing.count; d++) {
+        MC_SCOPED_ARENA(arena);
+        const void *values = &d->count;
+        size_t bytes = sizeof d->count;
+        if (d->readable && d->type != MC_VALUE_TEXT && d->count <= MOST_HASHED_VALUES) {
+            d->type = MC_VALUE_REAL;
+            bytes = d->count * sizeof(double);
+            MC_TRY(mc_dataset_read(&arena, &listing, d, &values, reader->opener->err));
+        }
+        *hash += mc_hash(mc_hash_text(0, d->name), values, bytes);
+    }
+    return MC_OK;
+}
+
+/* What ArviZ records of the sampler and the target. */
+static int read_provenance(const struct mc_input *input, const struct reader *reader,
+                           const struct mc_listing *posterior)
+{
+    static const char *const groups[] = {"observed_data", "constant_data"};
+    static const char library[] = "inference_library";
+    mc_add_attribute(input, library,
+                     mc_h5_attribute(input->scratch, posterior->group, library).text,
+                     MC_ATTRIBUTE_TEXT);
+    for (size_t i = 0; i < MC_COUNT(groups) && input->opener->path_count > 1; i++) {
+        uint64_t hash = 0;
+        MC_TRY(hash_group(reader, groups[i], &hash));
+        mc_add_attribute(input, groups[i],
+                         hash ? mc_sprintf(input->scratch, "%016" PRIx64, hash) : NULL,
+                         MC_ATTRIBUTE_TEXT);
+    }
+    if (mc_find_dataset(posterior, MC_LOG_WEIGHT))
+        return refuse(reader, "has weights among its variables; save it as a table");
+    return MC_OK;
+}
+
+static int read_netcdf(const struct mc_input *input)
+{
+    const struct mc_opener *opener = input->opener;
+    struct mc_source *source = input->source;
+    hid_t file = input->hdf5;
     struct reader reader = {.opener = opener,
                             .arena = opener->arena,
                             .source = source,
@@ -481,6 +519,8 @@ int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source)
     if (posterior.group < 0) /* a lone xarray Dataset */
         MC_TRY(list(&reader, "/", &posterior));
     MC_TRY(read_grid(&reader, &posterior));
+    if (!reader.own)
+        MC_TRY(read_provenance(input, &reader, &posterior));
     MC_TRY(select_variables(&reader, &posterior));
     MC_TRY(locate_variables(&reader, &posterior, &posterior, reader.draws,
                             &source->columns[MC_POSTERIOR]));
@@ -502,3 +542,5 @@ int mc_open_hdf5(const struct mc_opener *opener, struct mc_source *source)
         MC_TRY(read_checksums(&reader, sealed));
     return mc_h5_check_read(source->path, opener->err);
 }
+
+const struct mc_file_format mc_netcdf_format = {.hdf5 = true, .read = read_netcdf};

@@ -2,10 +2,12 @@
 
 #include "base/hash.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "hdf5/h5.h"
 #include "import/array.h"
 #include "import/format.h"
-#include "import/pool.h"
+#include "import/steps.h"
+#include "import/text/rows.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
 #include "store/paths.h"
@@ -15,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { SPOOL_SHARE = 8 };
 
@@ -24,6 +27,48 @@ struct mc_store {
     size_t source_count;
     struct mc_source *sources;
 };
+
+#define ADDRESS_OF(name) &mc_##name##_format,
+static const struct mc_file_format *const formats[] = {MC_EACH_FORMAT(ADDRESS_OF)};
+
+void mc_add_attribute(const struct mc_input *input, const char *name, const char *text,
+                      enum mc_attribute_type type)
+{
+    struct mc_arena *arena = input->opener->arena;
+    struct mc_run_header *header = &input->source->header;
+    if (!text || !*text)
+        return;
+    size_t count = header->attribute_count++;
+    struct mc_attribute *all =
+        mc_grow(arena, count ? (void *)header->attributes : NULL, count, sizeof *all);
+    all[count] = (struct mc_attribute){name, mc_strdup(arena, text), type};
+    header->attributes = all;
+}
+
+static int read_source(const struct mc_opener *opener, struct mc_source *source)
+{
+    MC_SCOPED_ARENA(scratch);
+    MC_SCOPED_ID(file) = H5I_INVALID_HID;
+    struct mc_text_table text;
+    bool hdf5 = mc_is_hdf5(source->file.fd);
+    if (hdf5)
+        MC_TRY(mc_h5_open(source->path, H5F_ACC_RDONLY, &file, opener->err));
+    /* The path may by now lead to another file than the one that was opened first. */
+    if (hdf5 && dup3(mc_h5_descriptor(file), source->file.fd, O_CLOEXEC) < 0)
+        return mc_fail(opener->err, MC_FAILED, "cannot keep %s open", source->path);
+    struct mc_input input = {opener, source, &scratch, file, hdf5 ? NULL : &text};
+    if (!hdf5)
+        MC_TRY(mc_open_text_table(&input));
+    const struct mc_file_format *const *format = formats;
+    while ((*format)->hdf5 != hdf5 || ((*format)->recognises && !(*format)->recognises(&input)))
+        format++;
+    MC_TRY((*format)->read(&input));
+    if (!hdf5)
+        mc_spill_close(&source->file);
+    if (source->schema.columns == 0)
+        mc_note("%s has none of the chosen variables, and is left out", source->path);
+    return MC_OK;
+}
 
 static int open_source(const struct mc_opener *opener, struct mc_source *source)
 {
@@ -37,23 +82,38 @@ static int open_source(const struct mc_opener *opener, struct mc_source *source)
     if (!S_ISREG(file.st_mode) && mc_rank_count() > 1)
         return mc_fail(opener->err, MC_BAD_INPUT,
                        "%s is a pipe, which several ranks cannot share; save it as a file", path);
-    return (mc_is_hdf5(source->file.fd) ? mc_open_hdf5 : mc_open_text)(opener, source);
+    return read_source(opener, source);
 }
 
-static int open_sources(const struct mc_opener *opener, const char *const *paths, size_t count,
-                        const struct mc_selection *selection, struct mc_store *store)
+/* What a file is that a pattern such as chains/run* takes in beside the chains; else NULL. */
+static const char *companion(const char *path)
 {
+    const char *what = NULL;
+    for (size_t i = 0; !what && i < MC_COUNT(formats); i++)
+        what = formats[i]->companion ? formats[i]->companion(path) : NULL;
+    return access(path, F_OK) == 0 ? what : NULL;
+}
+
+static int open_sources(const struct mc_opener *opener, const struct mc_selection *selection,
+                        struct mc_store *store)
+{
+    const char *const *paths = opener->paths;
+    size_t count = opener->path_count;
     store->sources = MC_NEW(opener->arena, struct mc_source, count);
     for (size_t i = 0; i < count; i++) {
+        if (!selection->array && companion(paths[i]))
+            continue;
         struct mc_source *source = &store->sources[store->source_count++];
-        source->file.fd = -1;
-        source->path = mc_strdup(opener->arena, paths[i]);
-        source->first_draw = selection->discard;
-        source->every = mc_larger(selection->thin, 1);
+        *source = (struct mc_source){
+            mc_strdup(opener->arena, paths[i]), {.fd = -1}, .foreign = true, .thin = 1};
         MC_TRY(selection->array ? mc_open_array(opener, selection->array, source)
                                 : open_source(opener, source));
         source->unfinished |= mc_is_best_so_far(source->path);
     }
+    if (store->source_count == 0)
+        return mc_fail(opener->err, MC_BAD_INPUT,
+                       "%s is %s, and holds no draws; name the files of the chains", paths[0],
+                       companion(paths[0]));
     return MC_OK;
 }
 
@@ -104,6 +164,46 @@ static int agree_on_lengths(struct mc_store *store, struct mc_error *err)
     return MC_OK;
 }
 
+static int refuse_no_draws(const struct mc_source *source, const struct mc_selection *selection,
+                           size_t available, struct mc_error *err)
+{
+    if (available > 0 && (selection->discard || selection->discard_share > 0))
+        return mc_fail(
+            err, MC_BAD_INPUT,
+            "--discard leaves no draws of %s, whose chains have at most %zu rows in common",
+            source->path, available);
+    if (available > 0)
+        return mc_fail(err, MC_BAD_INPUT, "%s has a chain whose weights are all zero",
+                       source->path);
+    if (selection->step_size != 0)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s has no draws of step size %s; 'mcsweep reduce' lists its step sizes",
+                       source->path, mc_text_of_number(selection->step_size).text);
+    return mc_fail(
+        err, MC_BAD_INPUT, "%s has no completed draws%s", source->path,
+        source->unfinished ? " yet: it is unfinished, and has not saved any after warm-up" : "");
+}
+
+static int make_runs(struct mc_store *store, const struct mc_selection *selection,
+                     struct mc_runs *runs, struct mc_error *err)
+{
+    struct mc_pool *pools;
+    size_t count, available = 0;
+    MC_TRY(mc_pool_sources(&store->arena, store->sources, store->source_count, selection->pooling,
+                           &pools, &count, err));
+    struct mc_run *made = MC_NEW(&store->arena, struct mc_run, count);
+    runs->runs = made;
+    for (const struct mc_pool *pool = pools; pool < pools + count; pool++) {
+        MC_TRY(mc_make_steps(&store->arena, &store->spool, selection, pool, &made[runs->count],
+                             &available, err));
+        if (made[runs->count].step_count > 0)
+            runs->count++;
+        else if (count > 1)
+            mc_note("%s has no draws to read, and is left out", pool->run.label);
+    }
+    return runs->count ? MC_OK : refuse_no_draws(store->sources, selection, available, err);
+}
+
 int mc_runs_open(const char *const *paths, size_t path_count, const struct mc_selection *selection,
                  struct mc_runs *runs, struct mc_error *err)
 {
@@ -127,13 +227,15 @@ int mc_runs_open(const char *const *paths, size_t path_count, const struct mc_se
     const char **names = mc_copy(&store->arena, paths, path_count, sizeof *paths);
     for (size_t i = 0; i < path_count && !selection->array; i++)
         mc_shared_name(&store->arena, paths[i], &names[i], &(struct mc_error){0});
-    MC_TRY(mc_agree(open_sources(&opener, names, path_count, selection, store), err));
+    opener.paths = names;
+    opener.path_count = path_count;
+    MC_TRY(mc_agree(open_sources(&opener, selection, store), err));
     if (mc_rank_count() > 1)
         MC_TRY(agree_on_lengths(store, err));
     MC_TRY(check_all_matched(&opener.filter, path_count > 1 ? "the input" : paths[0], err));
+    MC_TRY(mc_agree(make_runs(store, selection, runs, err), err));
     runs->memory = store->spool.memory ? store->spool.size : 0;
-    return mc_pool(&store->arena, store->sources, path_count, selection, &runs->runs, &runs->count,
-                   err);
+    return MC_OK;
 }
 
 void mc_runs_close(struct mc_runs *runs)

@@ -1,9 +1,10 @@
-#include "import/stan_csv.h"
-
+/* CmdStan's and RStan's CSV: one chain, under comments that tell its settings. Also the bare table
+ * that is left of one, and PyStan's. */
 #include "base/size.h"
 #include "base/text.h"
+#include "import/text/columns.h"
 
-#include <math.h>
+#include <regex.h>
 #include <stdlib.h>
 
 /* The value in the first line like "#   key = value (Default)", or NULL. */
@@ -39,40 +40,57 @@ static size_t count_of(const char *text, size_t otherwise)
     return text ? mc_smaller(strtoull(text, NULL, 10), MC_MAX_TRANSITIONS) : otherwise;
 }
 
-bool mc_has_stan_comments(struct mc_span comments)
+static bool has_comments(const struct mc_input *input)
 {
-    MC_SCOPED_ARENA(arena);
-    return setting(&arena, comments, "stan_version_major") != NULL;
+    return setting(input->scratch, input->text->above, "stan_version_major") != NULL;
 }
 
-int mc_read_stan_comments(const struct mc_opener *opener, struct mc_span comments,
-                          struct mc_source *source)
+static bool recognises(const struct mc_input *input)
 {
-    struct mc_arena *arena = opener->arena;
+    const struct mc_table *table = &input->text->table;
+    size_t first = mc_find_column(table, "draws") == 0; /* PyStan's index */
+    return table->names && (has_comments(input) ||
+                            (mc_find_column(table, "lp__") == first && !mc_names_chains(table)));
+}
+
+/* The part of a name that may tell one model or data set from another. NULL if the name was made up
+ * for one job: by R, Python, Julia or mktemp, or with digits in the system's temporary folder. */
+static const char *lasting_name(const char *path)
+{
+    static const char pattern[] =
+        "(^|[/\\])(Rtmp|tmp[-._]?[a-z0-9_]*[0-9]|tmp\\.?[a-z_]{8}|jl_|standata-|file[0-9a-f]{6})|"
+        "(^|[/\\])(tmp|temp|tmpdir|scratch|var/folders)[/\\](.*[/\\])?[^/\\]*[0-9][^/\\]*$";
+    regex_t temporary;
+    if (!path || regcomp(&temporary, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+        return NULL;
+    bool made_up = regexec(&temporary, path, 0, NULL, 0) == 0;
+    regfree(&temporary);
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\')
+        name--;
+    return made_up ? NULL : *name ? name : "none";
+}
+
+static int read_settings(const struct mc_input *input)
+{
+    struct mc_arena *arena = input->scratch;
+    struct mc_span comments = input->text->above;
     const char *method = setting(arena, comments, "method");
-    if (method && !mc_starts_with(method, "sampl") && strcmp(method, "generate_quantities") != 0)
-        return mc_fail(opener->err, MC_BAD_INPUT,
-                       "%s is the output of Stan's method %.40s, which makes no Markov chain",
-                       source->path, method);
     const char *sampler = either(arena, comments, "engine", "algorithm");
-    const char *data = setting(arena, comments, "file");
-    const struct mc_attribute found[] = {
-        {"model", setting(arena, comments, "model"), MC_ATTRIBUTE_TEXT},
-        {"data", data && strrchr(data, '/') ? strrchr(data, '/') + 1 : data, MC_ATTRIBUTE_TEXT},
-        {"sampler", sampler ? sampler : method, MC_ATTRIBUTE_TEXT},
-        {"max_depth", either(arena, comments, "max_depth", "max_treedepth"), MC_ATTRIBUTE_COUNT},
-    };
-    struct mc_attribute *attributes = MC_NEW(arena, struct mc_attribute, MC_COUNT(found));
-    source->header.attributes = attributes;
-    for (size_t i = 0; i < MC_COUNT(found); i++) {
-        if (!found[i].text || !*found[i].text)
-            continue;
-        attributes[source->header.attribute_count++] = found[i];
-        if (found[i].type == MC_ATTRIBUTE_TEXT)
-            source->identity = mc_sprintf(arena, "%s\n%s", source->identity, found[i].text);
-    }
-    source->origin = MC_FROM_STAN;
-    source->thin = mc_larger(count_of(setting(arena, comments, "thin"), 1), 1);
+    if (!method && sampler && mc_has_word("meanfield fullrank", sampler))
+        method = "variational"; /* RStan */
+    if (method && !mc_starts_with(method, "sampl") && strcmp(method, "generate_quantities") != 0)
+        return mc_fail(input->opener->err, MC_BAD_INPUT,
+                       "%s is the output of Stan's method %.40s, which makes no Markov chain",
+                       input->source->path, method);
+    const char *depth = either(arena, comments, "max_depth", "max_treedepth");
+    const char *model = setting(arena, comments, "model");
+    mc_add_attribute(input, "model", lasting_name(model) ? model : NULL, MC_ATTRIBUTE_TEXT);
+    mc_add_attribute(input, "data", lasting_name(setting(arena, comments, "file")),
+                     MC_ATTRIBUTE_TEXT);
+    mc_add_attribute(input, "sampler", sampler ? sampler : method, MC_ATTRIBUTE_TEXT);
+    mc_add_attribute(input, "max_depth", depth, MC_ATTRIBUTE_COUNT);
+    input->source->thin = mc_larger(count_of(setting(arena, comments, "thin"), 1), 1);
     return MC_OK;
 }
 
@@ -86,36 +104,79 @@ static size_t saved_warmup(struct mc_arena *arena, struct mc_span comments, size
     return mc_divide_up(count_of(either(arena, comments, "num_warmup", "warmup"), 0), thin);
 }
 
-void mc_find_stan_chain(struct mc_arena *arena, struct mc_span comments, size_t rows,
-                        struct mc_source *source)
+/* Returns how many of the chain's rows are warm-up. */
+static size_t describe_chain(const struct mc_input *input)
 {
-    size_t warmup = mc_smaller(saved_warmup(arena, comments, source->thin), rows);
+    struct mc_arena *arena = input->scratch;
+    struct mc_span comments = input->text->above;
+    struct mc_source *source = input->source;
+    struct mc_source_chain *chain = source->chains;
+    size_t warmup = mc_smaller(saved_warmup(arena, comments, source->thin), chain->draws);
     const char *planned = setting(arena, comments, "num_samples");
-    size_t draws = rows - warmup, expected = mc_divide_up(count_of(planned, 0), source->thin);
-    source->warmup_draws = warmup;
-    source->unfinished = draws < expected;
-    if (planned && draws > expected)
+    size_t expected = mc_divide_up(count_of(planned, 0), source->thin);
+    chain->draws -= warmup;
+    chain->seed = count_of(setting(arena, comments, "seed"), 0);
+    chain->number = (int64_t)count_of(either(arena, comments, "id", "chain_id"), 1);
+    source->unfinished = chain->draws < expected;
+    if (planned && chain->draws > expected)
         mc_note("%s has %zu draws where its comments say %zu; they are read as one chain",
-                source->path, draws, expected);
-    source->chain_count = 1;
-    source->chains = MC_NEW(arena, struct mc_source_chain, 1);
-    *source->chains = (struct mc_source_chain){
-        .step_size = NAN,
-        .seed = count_of(setting(arena, comments, "seed"), 0),
-        .number = (int64_t)count_of(either(arena, comments, "id", "chain_id"), 1),
-        .draws = draws,
-    };
+                source->path, chain->draws, expected);
+    return warmup;
 }
 
-const char *mc_name_of_stan_column(struct mc_arena *arena, const char *column)
+/* The rows of PyStan's to_frame go through the chains in turn, and each has its own step size. */
+static size_t count_interleaved(const struct mc_table *table)
+{
+    double steps[MC_SAMPLED_ROWS];
+    size_t column = mc_find_column(table, "stepsize__");
+    size_t count = column == MC_NO_SLOT ? 0 : mc_sample_column(table, column, steps);
+    for (size_t chains = 1; chains < count / 2; chains++)
+        if (memcmp(steps, steps + chains, (count - chains) * sizeof *steps) == 0)
+            return chains;
+    return 1;
+}
+
+static void separate_chains(const struct mc_input *input, size_t count)
+{
+    struct mc_source *source = input->source;
+    struct mc_source_chain *chains = MC_NEW(input->opener->arena, struct mc_source_chain, count);
+    for (size_t i = 0; i < count; i++)
+        chains[i] = (struct mc_source_chain){NAN, .number = (int64_t)i + 1, .position = i,
+                                             .draws = source->chains->draws / count};
+    source->chains = chains;
+    source->chain_count = count;
+}
+
+/* "m[2,3]" for "m.2.3". */
+static const char *name_of_column(struct mc_arena *arena, const char *column)
 {
     size_t stem = strcspn(column, ".");
-    const char *indices = column + stem;
-    if (!*indices || indices[strspn(indices, ".0123456789")])
+    struct mc_indices indices = mc_parse_indices(column + stem);
+    if (indices.axes == 0)
         return column;
     char *name = mc_sprintf(arena, "%s]", column);
-    for (char *at = name + stem; *at; at++)
-        if (*at == '.')
-            *at = at == name + stem ? '[' : ',';
+    for (char *at = name + stem; (at = strchr(at, '.'));)
+        *at = at == name + stem ? '[' : ',';
     return name;
 }
+
+static int read_stan_csv(const struct mc_input *input)
+{
+    struct mc_table *table = &input->text->table;
+    MC_TRY(read_settings(input));
+    bool bare = !has_comments(input);
+    size_t chains = bare ? count_interleaved(table) : 1;
+    if (bare && mc_find_column(table, "draws") == 0)
+        table->names[0] = "";
+    for (size_t i = 0; i < table->columns; i++)
+        table->names[i] = name_of_column(input->scratch, table->names[i]);
+    struct mc_text_rows rows = mc_empty_rows(input->scratch, input->text->table.columns);
+    rows.ends_lines = !bare;
+    MC_TRY(mc_read_wide(input, NULL, &rows));
+    mc_locate_wide(input, &rows, describe_chain(input), chains);
+    if (chains > 1)
+        separate_chains(input, chains);
+    return MC_OK;
+}
+
+const struct mc_file_format mc_stan_csv_format = {.recognises = recognises, .read = read_stan_csv};

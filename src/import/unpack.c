@@ -71,7 +71,10 @@ int mc_unpack(const struct mc_opener *opener, const struct mc_spill *file,
               const struct mc_listing *listing, const struct mc_dataset *dataset,
               struct mc_strided *array)
 {
-    *array = (struct mc_strided){.bytes = file, .offset = dataset->offset, .type = dataset->type};
+    *array = (struct mc_strided){.bytes = file,
+                                 .offset = dataset->offset,
+                                 .type = dataset->type,
+                                 .missing = dataset->packed ? 0 : dataset->default_fill};
     if (dataset->plain || dataset->count == 0)
         return MC_OK;
     MC_SCOPED_ARENA(arena);

@@ -2,10 +2,9 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "base/variable.h"
 
-#include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 
 double *mc_join_columns(struct mc_arena *arena, struct mc_data_items columns)
 {
@@ -37,12 +36,8 @@ static size_t column_number(const char *column, const char *name)
 {
     if (!mc_starts_with(column, name))
         return SIZE_MAX;
-    const char *suffix = column + strlen(name),
-               *digits = suffix + (*suffix && strchr("._[", *suffix));
-    char *end;
-    size_t number = strtoul(digits, &end, 10);
-    bool closed = strcmp(end, *suffix == '[' ? "]" : "") == 0;
-    return isdigit((unsigned char)*digits) && closed ? number : SIZE_MAX;
+    struct mc_indices indices = mc_parse_indices(column + strlen(name));
+    return indices.axes == 1 ? indices.index[0] : SIZE_MAX;
 }
 
 const char *mc_matrix_name(struct mc_arena *arena, const char *column)

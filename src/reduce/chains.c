@@ -205,8 +205,10 @@ static void complete_from_draws(struct reader *reader)
     const struct mc_point_shape *shape = reader->point->shape;
     double draws = (double)shape->draws;
     if (isnan(chains[0].acceptance) &&
-        !set_from_mean(reader, FIELD(acceptance), "acceptance_rate", 1))
-        set_from_mean(reader, FIELD(acceptance), "accepted", 1);
+        !set_from_mean(reader, FIELD(acceptance), "acceptance_rate", 1) &&
+        !set_from_mean(reader, FIELD(acceptance), "accepted", 1))
+        for (size_t chain = 0; chain < shape->chains; chain++)
+            chains[chain].acceptance = reader->point->step->chain[chain].acceptance;
     if (isnan(chains[0].evaluations))
         set_from_mean(reader, FIELD(evaluations), "n_steps", draws * (double)reader->run->thin);
     if (isnan(chains[0].adapted_step_size))

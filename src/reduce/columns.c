@@ -202,6 +202,7 @@ static int summarise(struct column *column, const double *values, int64_t *devia
     mc_extreme_probabilities(shape->chains * shape->draws, worker->probabilities + asked);
     const double *extremes = worker->quantiles + asked;
     struct mc_extras extras = {
+        .only_describes = column->plan->pass->only_describes,
         .superchains = shape->superchains,
         .probability_count = asked + MC_EXTREMES,
         .probabilities = worker->probabilities,

@@ -85,6 +85,17 @@ static int sum_tile(void *context, size_t index, size_t worker, struct mc_error 
 int mc_compute_covariance(struct mc_arena *arena, struct mc_point *point,
                           const struct mc_resources *resources, struct mc_error *err)
 {
+    if (point->step->whole) { /* over the same draws as the means */
+        struct mc_point whole = *point;
+        struct mc_point_shape shape = *point->shape;
+        whole.step = point->step->whole;
+        whole.shape = &shape;
+        shape.chains = 1;
+        shape.draws = whole.step->draws;
+        MC_TRY(mc_compute_covariance(arena, &whole, resources, err));
+        point->covariance = whole.covariance;
+        return MC_OK;
+    }
     size_t columns = point->shape->columns, cells = columns * columns;
     size_t total = point->shape->chains * point->shape->draws;
     size_t parts = mc_smaller(mc_smaller(MOST_PARTS, point->shape->chains),

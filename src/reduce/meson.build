@@ -1,6 +1,7 @@
 sources += files(
   'chains.c',
   'columns.c',
+  'corrections.c',
   'covariance.c',
   'float_limits.c',
   'narrow.c',

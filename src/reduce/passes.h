@@ -10,6 +10,7 @@ struct mc_pass {
     const struct mc_request *request;
     const struct mc_result *result; /* for what it says of the columns */
     bool sketched;                  /* there are other step sizes to compare, or may be later */
+    bool only_describes;            /* no R-hat or ESS is wanted */
     size_t point_count;
     struct mc_point *points; /* each with its step */
 };

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
+#include "reduce/corrections.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
 #include "reduce/stored.h"
@@ -107,6 +108,25 @@ static int make_records(struct mc_arena *arena, struct mc_pass *pass, struct mc_
     mc_merge(records, bytes);
     mc_merge_largest(deviations, chains);
     mc_set_deviations(pass, deviations);
+    return MC_OK;
+}
+
+static int correct_records(const struct mc_pass *pass, struct mc_error *err)
+{
+    struct mc_request plain = *pass->request;
+    plain.superchains = 0;
+    plain.step_size = 0;
+    for (struct mc_point *point = pass->points; point < pass->points + pass->point_count; point++) {
+        mc_limit_ess(point);
+        if (!point->step->whole || point->sketch_only)
+            continue;
+        MC_SCOPED_ARENA(arena);
+        struct mc_point whole = {.step = point->step->whole};
+        struct mc_pass all = {&plain, pass->result, .only_describes = true, .point_count = 1,
+                              .points = &whole};
+        MC_TRY(make_records(&arena, &all, err));
+        mc_describe_all_draws(point, &whole);
+    }
     return MC_OK;
 }
 
@@ -311,6 +331,7 @@ static int reduce_run(struct mc_arena *arena, const struct mc_run *run,
     struct mc_pass pass = plan_pass(arena, run, request, result);
     pass.sketched = to_store || pass.point_count + result->point_count > 1;
     MC_TRY(make_records(arena, &pass, err));
+    MC_TRY(correct_records(&pass, err));
     merge_points(arena, result, pass.points, pass.point_count, true);
     mc_judge(result);
     if (request->best_only)

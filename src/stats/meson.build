@@ -3,6 +3,7 @@ sources += files(
   'ess.c',
   'near_lags.c',
   'order.c',
+  'pareto.c',
   'ranks.c',
   'reasons.c',
   'repeats.c',

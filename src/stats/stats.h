@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "lanes/simd.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Copies draws [first_draw, first_draw + draws) of chains [first_chain, first_chain + chains) to
@@ -23,7 +24,8 @@ struct mc_draws {
 
 /* What is wanted beyond the summary, and where to put it. Any part may be left zero. */
 struct mc_extras {
-    size_t superchains; /* must divide the number of chains */
+    bool only_describes; /* gives the mean, sd and quantiles alone */
+    size_t superchains;  /* must divide the number of chains */
     size_t probability_count;
     const double *probabilities; /* each from 0 to 1 */
     double *quantiles;           /* [probability] */

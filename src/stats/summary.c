@@ -139,7 +139,7 @@ static int summarise_ranks(const struct variable *v)
     find_quantiles(v, &order);
     bool constant = mc_order_value(&order, 0) == mc_order_value(&order, count - 1);
     note(v, constant, MC_REASON_CONSTANT);
-    if (constant || v->halves.length < 2)
+    if (constant || v->halves.length < 2 || v->extras->only_describes)
         return MC_OK;
 
     struct mc_spill_array scores = sorted;
@@ -198,7 +198,8 @@ static void summarise_moments(const struct variable *v)
     if (survey.nan)
         return;
 
-    struct mc_ess ess = ess_of(v, &draws);
+    bool diagnoses = !v->extras->only_describes;
+    struct mc_ess ess = diagnoses ? ess_of(v, &draws) : (struct mc_ess){.size = NAN};
     s->rhat_split = split_rhat(&draws);
     s->ess_mean = ess.size;
     s->tau = chains.all.count / ess.size;
@@ -218,7 +219,8 @@ static void summarise_moments(const struct variable *v)
     s->mcse_mean = scaled_sd / sqrt(ess.size) / scale;
     s->rhat_classic = chains.rhat_classic;
     s->rhat_nested = chains.rhat_nested;
-    if (v->halves.length >= MC_ESS_LEAST_LENGTH && !(s->reasons & MC_REASON_CONSTANT)) {
+    if (diagnoses && v->halves.length >= MC_ESS_LEAST_LENGTH &&
+        !(s->reasons & MC_REASON_CONSTANT)) {
         find_mcse_sd(v, chains.all, scale);
         summarise_tails(v);
     }

@@ -12,6 +12,12 @@ static inline bool mc_step_is_chosen(double choice, double step_size)
     return choice == 0 || fabs(step_size / choice - 1) < 1e-9;
 }
 
+/* Of importance weights that were resampled; zero without any. */
+struct mc_weighting {
+    size_t rows;
+    double kish_ess, pareto_k;
+};
+
 /* The chains of one step size, cut to their common length. Never empty. */
 struct mc_step {
     const struct mc_run *run;
@@ -19,13 +25,21 @@ struct mc_step {
     size_t chains, draws, warmup_draws;
     size_t superchain_size;       /* chains in each block that shared a start, or 0 */
     const struct mc_chain *chain; /* [chains] */
+    size_t every;                 /* every so many of the source's draws is read */
+    size_t shared_streams;        /* chains with the random numbers of an earlier one */
+    struct mc_weighting weights;
+    /* If weighted chains differ in length: all their draws, as one chain. Otherwise NULL. */
+    const struct mc_step *whole;
 };
 
 struct mc_chain {
     uint64_t seed;
     int64_t number; /* as its file numbers it */
     const struct mc_source *source;
-    size_t index; /* among the chains of its source */
+    size_t index;      /* among the chains of its source */
+    size_t first_draw; /* among its draws there */
+    size_t draws;      /* that may be read, which may be more than its step's */
+    double acceptance; /* where no statistic tells it; or NaN */
 };
 
 /* Files that may be pooled: one curve. */
@@ -35,6 +49,8 @@ struct mc_run {
     const char *const *paths;
     const char *signatures;      /* a word for each file that tells its chains; NULL if foreign */
     bool foreign;                /* another tool sampled it */
+    bool ensemble;               /* its chains are walkers, which are not independent */
+    const char *kept_apart_by;   /* from other files that may be of the same run; or NULL */
     bool unfinished;             /* some file is still being written, or was stopped */
     struct mc_run_header header; /* the attributes of its first file, for mc_run_attribute */
     size_t thin;                 /* transitions for each draw read, the selection included */

@@ -218,6 +218,8 @@ static void set_attributes(struct mc_arena *arena, const struct mc_run *run,
         count_attribute(arena, "thin", run->thin),
         count_attribute(arena, "discarded", run->discarded),
         count_attribute(arena, "omitted_variables", run->omitted_columns),
+        count_attribute(arena, "omitted_chains", run->omitted_chains),
+        run->ensemble ? count_attribute(arena, "ensemble", 1) : (struct mc_attribute){.name = ""},
         superchain_size ? count_attribute(arena, "superchains", shape->chains / superchain_size)
                         : (struct mc_attribute){.name = "superchains"},
         {"step_size",

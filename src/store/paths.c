@@ -33,6 +33,11 @@ const char *mc_finished_name(struct mc_arena *arena, const char *path)
     return mc_sprintf(arena, "%.*s", (int)(strlen(path) - strlen(ending)), path);
 }
 
+const char *mc_run_label(struct mc_arena *arena, const char *path)
+{
+    return mc_is_best_so_far(path) ? mc_finished_name(arena, path) : path;
+}
+
 static bool exists(const char *path)
 {
     return access(path, F_OK) == 0;

@@ -25,5 +25,7 @@ size_t mc_files_meant(struct mc_arena *arena, const char *name, const char **fil
 
 /* Whether it holds the best draws of a sweep that has waves to go. */
 bool mc_is_best_so_far(const char *path);
+/* The best draws so far are whole: it is their run that is not, so they go by its name. */
+const char *mc_run_label(struct mc_arena *arena, const char *path);
 /* The file that has the tables which go with these draws. */
 const char *mc_tables_beside(struct mc_arena *arena, const char *path);

@@ -162,6 +162,17 @@ static size_t count_neighbours(const struct mc_column *columns, size_t count)
     return taken;
 }
 
+static void mark_missing(const struct transfer *transfer)
+{
+    double missing = transfer->columns->array->missing;
+    for (size_t c = 0; missing != 0 && c < transfer->column_count; c++) {
+        double *values = transfer->values + c * transfer->column_step;
+        for (size_t i = 0; i < transfer->chain_count * transfer->draws; i++)
+            if (values[i] == missing)
+                values[i] = NAN;
+    }
+}
+
 static int read_columns(struct transfer transfer, const struct mc_column *columns, size_t count,
                         struct mc_error *err)
 {
@@ -170,6 +181,7 @@ static int read_columns(struct transfer transfer, const struct mc_column *column
         if (transfer.columns->array) {
             transfer.column_count = count_neighbours(transfer.columns, count - done);
             MC_TRY(read_chains(&transfer, err));
+            mark_missing(&transfer);
         } else {
             transfer.column_count = 1;
             for (size_t i = 0; i < transfer.chain_count * transfer.draws; i++)
@@ -189,14 +201,16 @@ static int read_sources(const struct mc_step *step, const struct mc_block_reques
     const struct mc_chain *chains = step->chain + block->chains.first;
     for (size_t first = 0, end; block->draws.count && first < block->chains.count; first = end) {
         const struct mc_source *source = chains[first].source;
-        for (end = first + 1; end < block->chains.count && chains[end].source == source;)
+        for (end = first + 1; end < block->chains.count && chains[end].source == source &&
+                              chains[end].first_draw == chains[first].first_draw;)
             end++;
         bool discards = chain_stat < 0 && block->section < MC_WARMUP_POSTERIOR;
         struct transfer transfer = {
             .chains = chains + first,
             .chain_count = end - first,
-            .first_draw = (discards ? source->first_draw : 0) + block->draws.first * source->every,
-            .every = source->every,
+            .first_draw =
+                (discards ? chains[first].first_draw : 0) + block->draws.first * step->every,
+            .every = step->every,
             .draws = block->draws.count,
             .column_step = block->chains.count * block->draws.count,
             .buffer = buffer,

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "input/span.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -92,39 +91,22 @@ void mc_schema_add(struct mc_arena *arena, struct mc_schema *schema,
                    variable->axes ? element_name(arena, variable, axes, i) : variable->name);
 }
 
-struct element {
-    size_t stem; /* the length of the name before its bracket */
-    size_t axes; /* 0 unless the name ends in plain indices */
-    size_t index[MC_MAX_AXES];
-};
-
-static struct element parse_element(const char *name)
+/* Without axes unless the name ends in plain indices between brackets. */
+static struct mc_indices parse_element(const char *name)
 {
-    const struct element scalar = {0};
-    struct element element = {.stem = strcspn(name, "[")};
-    const char *at = name + element.stem;
-    if (element.stem == 0 || !*at)
-        return scalar;
-    do {
-        char *end;
-        if (element.axes == MC_MAX_AXES || !isdigit((unsigned char)at[1]) ||
-            (at[1] == '0' && isdigit((unsigned char)at[2])))
-            return scalar;
-        element.index[element.axes++] = mc_smaller(strtoull(at + 1, &end, 10), MC_MAX_COLUMNS);
-        at = end;
-    } while (*at == ',');
-    return strcmp(at, "]") == 0 ? element : scalar;
+    struct mc_indices indices = mc_parse_indices(name + strcspn(name, "["));
+    return *name == '[' || indices.padded ? (struct mc_indices){0} : indices;
 }
 
 /* Takes the leading names that are elements of one array, and says what its indices count from. */
 static size_t measure_array(const char *const *names, size_t count, struct mc_variable *array,
                             size_t *base)
 {
-    struct element first = parse_element(names[0]);
-    size_t highest[MC_MAX_AXES] = {0}, taken = 0;
+    struct mc_indices first = parse_element(names[0]);
+    size_t highest[MC_MAX_AXES] = {0}, taken = 0, stem = strcspn(names[0], "[");
     *base = 1;
-    for (; taken < count && strncmp(names[taken], names[0], first.stem + 1) == 0; taken++) {
-        struct element element = parse_element(names[taken]);
+    for (; taken < count && strncmp(names[taken], names[0], stem + 1) == 0; taken++) {
+        struct mc_indices element = parse_element(names[taken]);
         if (element.axes == 0 || element.axes != first.axes)
             break;
         for (size_t i = 0; i < element.axes; i++) {
@@ -151,7 +133,7 @@ size_t *mc_schema_from_names(struct mc_arena *arena, const char *const *names, s
         size_t taken = measure_array(names + start, count - start, &array, &base);
         bool whole = array.axes > 0 && array.size == taken;
         for (size_t column = start; column < start + taken; column++) {
-            struct element element = parse_element(names[column]);
+            struct mc_indices element = parse_element(names[column]);
             size_t place = whole ? 0 : column - start;
             for (size_t i = 0; whole && i < array.axes; i++)
                 place = place * array.shape[i] + element.index[i] - base;

@@ -12,11 +12,12 @@ struct mc_strided {
     uint64_t offset;
     enum mc_value_type type;
     size_t step_stride, chain_stride, draw_stride;
+    double missing;                           /* a value that stands for NaN, unless it is 0 */
     const struct mc_row_checksums *checksums; /* or NULL */
 };
 
 struct mc_column {
-    const struct mc_strided *array; /* NULL for a statistic that the warm-up lacks */
+    const struct mc_strided *array; /* NULL for a statistic that these draws lack */
     size_t element;                 /* values from the start of a draw */
 };
 
@@ -28,18 +29,12 @@ struct mc_source_chain {
     size_t draws;          /* that are complete, before any selection */
 };
 
-enum mc_origin { MC_FROM_MCSWEEP, MC_FROM_STAN, MC_FROM_ELSEWHERE };
-
 struct mc_source {
     const char *path;
     struct mc_spill file;
-    enum mc_origin origin;
     struct mc_run_header header;
-    const char *identity; /* of model, data and sampler, as far as the file tells */
-    uint64_t fingerprint; /* the same if another tool's file is given twice */
-    bool unfinished;
+    bool foreign, ensemble, unfinished; /* as in struct mc_run */
     size_t thin, discarded, superchain_size;
-    size_t first_draw, every; /* the selection */
 
     struct mc_schema schema;
     const struct mc_exact *exact;
@@ -54,4 +49,5 @@ struct mc_source {
 
     size_t chain_count;
     struct mc_source_chain *chains;
+    const double *acceptances; /* [chain], if only they are known; or NULL */
 };

@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "verdict/criteria.h"
+#include "verdict/origin.h"
 #include "verdict/remedy.h"
 
 #include <inttypes.h>
@@ -27,10 +28,11 @@ void mc_say(struct mc_arena *arena, struct mc_sentences *sentences, const char *
 
 const char *mc_failure_label(const struct mc_point *point)
 {
-    static const char *const labels[] = {"float limit",    "stuck",       "contradicted",
-                                         "divergent",      "undefined",   "high R-hat",
-                                         "low ESS",        "missed mode", "stray chain",
-                                         "unvisited mass", "wrong mean",  "abandoned mode"};
+    static const char *const labels[] = {
+        "float limit", "weights",        "stuck",          "contradicted",
+        "divergent",   "undefined",      "short ensemble", "high R-hat",
+        "low ESS",     "missed mode",    "stray chain",    "unvisited mass",
+        "wrong mean",  "abandoned mode", "drift",          "lone chain"};
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
@@ -152,6 +154,7 @@ static void say_not_converged(struct advice *advice)
     const struct mc_result *result = advice->result;
     const struct mc_point *best = advice->best;
     const struct mc_totals *totals = &best->totals;
+    mc_say_origin_failures(advice->arena, result, &advice->sentences);
     if (best->failures & MC_FAILS_FLOAT_LIMIT)
         say_float_limit(advice);
     if (best->failures & MC_FAILS_STUCK)

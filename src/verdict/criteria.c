@@ -3,6 +3,7 @@
 #include "base/ordering.h"
 #include "base/text.h"
 #include "verdict/contradiction.h"
+#include "verdict/origin.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -207,7 +208,7 @@ void mc_judge(struct mc_result *result)
     for (size_t p = 0; p < result->point_count; p++) {
         struct mc_point *point = &result->points[p];
         point->totals = mc_totals_of(result, point);
-        point->failures = own_failures(&point->totals);
+        point->failures = own_failures(&point->totals) | mc_origin_failures(result, point);
         if (!point->failures)
             point->failures = failures_of_mixed_chains(point);
     }

@@ -4,6 +4,7 @@ sources += files(
   'coverage.c',
   'criteria.c',
   'mode_advice.c',
+  'origin.c',
   'point.c',
   'remedy.c',
   'sampler_advice.c',

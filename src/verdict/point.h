@@ -53,17 +53,21 @@ struct mc_sketch {
 /* Causes come before their symptoms. */
 enum mc_failure {
     MC_FAILS_FLOAT_LIMIT = 1 << 0,
-    MC_FAILS_STUCK = 1 << 1,
-    MC_FAILS_CONTRADICTED = 1 << 2,
-    MC_FAILS_DIVERGED = 1 << 3,
-    MC_FAILS_UNDEFINED = 1 << 4, /* some R-hat or ESS is */
-    MC_FAILS_RHAT = 1 << 5,
-    MC_FAILS_ESS = 1 << 6,
-    MC_FAILS_MISSED_MODE = 1 << 7,
-    MC_FAILS_STRAY_CHAIN = 1 << 8,
-    MC_FAILS_UNVISITED = 1 << 9,
-    MC_FAILS_EXACT_MEAN = 1 << 10,
-    MC_FAILS_ABANDONED_MODE = 1 << 11,
+    MC_FAILS_WEIGHTS = 1 << 1,
+    MC_FAILS_STUCK = 1 << 2,
+    MC_FAILS_CONTRADICTED = 1 << 3,
+    MC_FAILS_DIVERGED = 1 << 4,
+    MC_FAILS_UNDEFINED = 1 << 5, /* some R-hat or ESS is */
+    MC_FAILS_SHORT_ENSEMBLE = 1 << 6,
+    MC_FAILS_RHAT = 1 << 7,
+    MC_FAILS_ESS = 1 << 8,
+    MC_FAILS_MISSED_MODE = 1 << 9,
+    MC_FAILS_STRAY_CHAIN = 1 << 10,
+    MC_FAILS_UNVISITED = 1 << 11,
+    MC_FAILS_EXACT_MEAN = 1 << 12,
+    MC_FAILS_ABANDONED_MODE = 1 << 13,
+    MC_FAILS_DRIFT = 1 << 14,
+    MC_FAILS_LONE_CHAIN = 1 << 15,
 };
 
 struct mc_contradiction {
@@ -107,6 +111,8 @@ struct mc_point {
     double *covariance;         /* [column][column], or NULL if it was not computed */
     const struct mc_step *step; /* its draws, while they are open; else NULL */
     bool sketch_only;           /* only its sketch counts: it may contradict others */
+    bool drifts;                /* past the common length of its chains */
+    size_t drifting_column;
 
     struct mc_totals totals;
     unsigned failures; /* of enum mc_failure; none means converged */

@@ -6,6 +6,7 @@
 #include "config/keys.h"
 #include "config/samplers.h"
 #include "verdict/criteria.h"
+#include "verdict/origin.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -255,6 +256,8 @@ static bool mix_faster(struct diagnosis *d)
 static bool draw_more(struct diagnosis *d)
 {
     const struct mc_point *best = d->best;
+    if ((d->remedy.advice = mc_short_chain_advice(d->arena, best->step)))
+        return true;
     double draws = (double)best->shape->draws, factor = draws_factor(&best->totals);
     if (best->failures & MC_FAILS_UNDEFINED)
         factor = draws < 12 ? 1000 / draws : NAN;
@@ -272,10 +275,10 @@ struct mc_remedy mc_remedy_for(struct mc_arena *arena, const struct mc_result *r
     struct diagnosis d = {
         arena, result, best,
         .sampler = result->foreign ? NULL : mc_sampler_named(result->sampler, mc_simd_portable)};
-    /* What is said of the limits of floating point has its own remedy. */
-    if (best->failures & MC_FAILS_FLOAT_LIMIT || try_next_grid(&d) || mc_converged(best) ||
-        (have_run_away(best) && call_improper(&d)) || avoid_divergences(&d) || warm_up_longer(&d) ||
-        free_trapped_chains(&d))
+    /* What is said of weights and of the limits of floating point has its own remedy. */
+    if (best->failures & (MC_FAILS_WEIGHTS | MC_FAILS_FLOAT_LIMIT) || try_next_grid(&d) ||
+        mc_converged(best) || (have_run_away(best) && call_improper(&d)) || avoid_divergences(&d) ||
+        warm_up_longer(&d) || free_trapped_chains(&d))
         return d.remedy;
     if (are_in_separate_modes(best))
         cross_modes(&d, "The posterior seems to have separate modes.");

@@ -18,7 +18,7 @@ static void advise_on_trajectories(struct mc_arena *arena, const struct mc_point
     if (totals->depth_hits > 0)
         mc_say(
             arena, sentences,
-            "%.0f transitions (%.2g%%) hit the depth limit. That costs efficiency, not accuracy: "
+            "%.0f transitions (%.3g%%) hit the depth limit. That costs efficiency, not accuracy: "
             "raise max_depth.",
             totals->depth_hits, 100 * totals->depth_hits / totals->transitions);
     if (totals->bfmi_min < LEAST_BFMI)

@@ -94,13 +94,18 @@ static void total_chains(const struct mc_point *point, struct mc_totals *totals)
 {
     double chains = (double)point->shape->chains, log_steps = 0;
     totals->bfmi_min = NAN;
+    bool any_counted = false; /* pooled files need not all record divergences */
+    for (size_t chain = 0; chain < point->shape->chains; chain++)
+        any_counted |= !isnan(point->chains[chain].divergences);
     for (size_t chain = 0; chain < point->shape->chains; chain++) {
         const struct mc_chain_facts *facts = &point->chains[chain];
         totals->acceptance += facts->acceptance;
         totals->evaluations += facts->evaluations;
         totals->nan_count += facts->nan_count;
-        totals->transitions += facts->transitions;
-        totals->divergences += facts->divergences;
+        if (!any_counted || !isnan(facts->divergences)) {
+            totals->transitions += facts->transitions;
+            totals->divergences += facts->divergences;
+        }
         totals->depth_hits += facts->depth_hits;
         totals->round_trips += facts->round_trips;
         totals->bfmi_min = fmin(totals->bfmi_min, facts->bfmi);

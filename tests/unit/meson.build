@@ -7,6 +7,7 @@ plain_tests = [
   'settings',
   'stats',
   'run_file',
+  'pooling',
 ]
 lane_tests = [
   'random',

@@ -1,6 +1,5 @@
 #include "import/text/lines.h"
 
-#include "base/hash.h"
 #include "base/limits.h"
 #include "base/size.h"
 #include "base/stop.h"
@@ -17,12 +16,10 @@ static int refuse(const struct mc_lines *lines, int cause, struct mc_error *err)
 
 static int fill(struct mc_lines *lines, struct mc_error *err)
 {
-    size_t before = lines->size;
     int cause = mc_text_read(&lines->stream, lines->buffer, lines->capacity, &lines->size);
     if (cause)
         return refuse(lines, cause, err);
     lines->last = lines->stream.ended;
-    lines->hash = mc_hash(lines->hash, lines->buffer + before, lines->size - before);
     const char *start = lines->buffer, *end = start + lines->size;
     if (!lines->last) {
         end -= end[-1] == '\r'; /* its LF may follow */
@@ -58,16 +55,30 @@ static bool begins(const struct mc_lines *lines, const char *magic)
     return lines->size >= strlen(magic) && memcmp(lines->buffer, magic, strlen(magic)) == 0;
 }
 
-/* What the file is, if it is no text. */
+/* What the file is, if it is no table. */
 static const char *other_format(const struct mc_lines *lines)
 {
     static const char packed[] = "is compressed; unpack it (from R's .rds, save the draws as CSV)";
+    static const char pickle[] = "is a Python pickle; save the draws as CSV or netCDF";
     static const char *const formats[][2] = {
         {"\x1F\x8B", packed},
         {"BZh9", packed},
         {"\xFD\x37zXZ", packed},
         {"\x28\xB5\x2F\xFD", packed},
-        {"PK\3\4", "is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
+        {"PK\3\4", "is a zip archive, a spreadsheet or NumPy's .npz; save the draws as CSV"},
+        {"\x93NUMPY", "is a NumPy array; write each chain with numpy.savetxt"},
+        {"\x80\2", pickle},
+        {"\x80\3", pickle},
+        {"\x80\4", pickle},
+        {"\x80\5", pickle},
+        {"RDX", "is R's own format; save the draws with write.csv"},
+        {"PAR1", "is Parquet; save the draws as CSV"},
+        {"ARROW1", "is Arrow or Feather; save the draws as CSV"},
+        {"SIMPLE  =", "is FITS; save the draws as CSV"},
+        {"MATLAB ", "is MATLAB's own format; save the draws as CSV"},
+        {"#NEXUS", "is NEXUS, with trees or data; name the log of parameters, .log or .p"},
+        {"<?xml", "is XML, and holds no draws; name the log that the run wrote"},
+        {"{", "is JSON; save the draws as CSV"},
         {"CDF\1", "is netCDF-3; save it as netCDF-4, or convert it with 'nccopy -k nc4'"},
         {"CDF\2", "is netCDF-3; save it as netCDF-4, or convert it with 'nccopy -k nc4'"},
         {"\x89HDF", "is HDF5, which cannot be read from a pipe"},

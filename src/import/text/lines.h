@@ -5,12 +5,9 @@
 #include "input/span.h"
 #include "input/text_stream.h"
 
-#include <stdint.h>
-
 struct mc_lines {
     struct mc_span text; /* only the last window may end inside a line */
     bool last;
-    uint64_t hash; /* of all that was read */
 
     struct mc_arena *arena;
     const char *path;

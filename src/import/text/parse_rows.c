@@ -7,11 +7,10 @@
 #include <ctype.h>
 #include <math.h>
 
-enum { LEAST_PIECE = 128 << 10, COMPARED_LINES = 200, TELLING_SHORTFALL = 3 };
+enum { LEAST_PIECE = 128 << 10, COMPARED_ROWS = 1000 };
 
 struct parser {
     const struct mc_table *table;
-    const size_t *slots;
     const struct mc_text_rows *rows;
     struct piece *pieces; /* [thread] */
 };
@@ -21,7 +20,7 @@ enum fault { SOUND, TOO_FEW, TOO_MANY, OPEN_QUOTE, NO_NUMBER };
 struct piece {
     struct mc_csv csv; /* its lines count from 0 */
     double *values;
-    size_t rows;
+    size_t rows, warmup_rows;
     enum fault fault;
     size_t line, column;
     struct mc_span field;
@@ -60,14 +59,17 @@ static bool read_key(struct mc_csv *csv, bool is_chain, double *value, struct mc
 static enum fault parse_row(const struct parser *parser, struct piece *piece, double *row)
 {
     struct mc_csv *csv = &piece->csv;
-    size_t columns = parser->table->columns, keys = parser->rows->keys;
+    const struct mc_text_rows *rows = parser->rows;
+    size_t columns = parser->table->columns, keys = rows->keys;
     for (size_t column = 0; column < columns; column++) {
-        size_t slot = parser->slots[column];
+        size_t slot = rows->slots[column];
         enum fault fault = SOUND;
         if (!csv->more)
             fault = TOO_FEW;
         else if (slot == MC_NO_SLOT)
             mc_csv_field(csv);
+        else if (slot == 0 && rows->number_of)
+            row[0] = (double)rows->number_of(rows->context, mc_csv_field(csv));
         else if (slot < keys)
             fault = read_key(csv, slot == keys - 2, &row[slot], &piece->field) ? SOUND : NO_NUMBER;
         else if (!mc_csv_number(csv, &row[slot], &piece->field) &&
@@ -87,10 +89,19 @@ static enum fault parse_row(const struct parser *parser, struct piece *piece, do
 static void parse_piece(const struct parser *parser, struct piece *shared)
 {
     struct piece piece = *shared; /* neighbours share its cache line */
-    while (piece.fault == SOUND && mc_csv_next_row(&piece.csv)) {
+    const struct mc_text_rows *rows = parser->rows;
+    while (mc_csv_next_row(&piece.csv)) {
         piece.line = piece.csv.line;
-        piece.fault = parse_row(parser, &piece, piece.values + piece.rows * parser->rows->width);
-        piece.rows += piece.fault == SOUND;
+        double *row = piece.values + piece.rows * rows->width;
+        piece.fault = parse_row(parser, &piece, row);
+        if (piece.fault != SOUND)
+            break;
+        if (rows->negated_slot)
+            row[rows->negated_slot - 1] = 0 - row[rows->negated_slot - 1];
+        if (rows->warmup_slot && row[rows->warmup_slot - 1] == 1)
+            piece.warmup_rows++;
+        else
+            piece.rows++;
     }
     *shared = piece;
 }
@@ -130,14 +141,14 @@ static int report(const struct parser *parser, const struct piece *piece, size_t
         return mc_fail(err, MC_BAD_INPUT, "%s: a quote is never closed", place);
     if (piece->fault != NO_NUMBER)
         return mc_fail(err, MC_BAD_INPUT,
-                       "%s has %s fields than the header's %zu; mend or delete it", place,
+                       "%s has %s fields than the %zu of the table; mend or delete it", place,
                        piece->fault == TOO_FEW ? "fewer" : "more", table->columns);
     if (mc_span_is(piece->field, name))
         return mc_fail(err, MC_BAD_INPUT,
                        "%s repeats the header; name the files one by one instead of joining them",
                        place);
     const char *cause = "is not a number";
-    if (parser->slots[piece->column] < parser->rows->keys)
+    if (parser->rows->slots[piece->column] < parser->rows->keys)
         cause = "does not number a chain or a draw";
     else if (mc_parse_value(piece->field, '.', &unused) ||
              mc_parse_value(piece->field, ',', &unused))
@@ -169,27 +180,22 @@ static size_t cut_into_pieces(const struct parser *parser, struct mc_span text, 
     return count;
 }
 
-static size_t last_field_length(const char *start, const char *end, char separator)
+/* Editors leave a whole last line without its end, and so does a kill within its last number.
+ * Nothing tells them apart, but a number among the others of its column can do no harm. */
+static int is_harmless(const struct mc_opener *opener, const struct mc_text_rows *rows, size_t slot,
+                       const double *row, bool *harmless)
 {
-    const char *at = end;
-    while (at > start && at[-1] != separator && !mc_ends_line(at[-1]))
-        at--;
-    return (size_t)(end - at);
-}
-
-/* Editors leave a whole last line without its end too. A cut shows in a last number that is much
- * shorter than all those above it; one that does not show has taken digits that hardly count. */
-static bool ends_short(struct mc_span above, struct mc_span line, char separator)
-{
-    size_t length = last_field_length(line.start, line.end, separator), compared = 0;
-    for (const char *end = above.end - 1; end > above.start && compared < COMPARED_LINES; end--) {
-        if (!mc_ends_line(end[-1]) && mc_ends_line(*end)) {
-            if (last_field_length(above.start, end, separator) < length + TELLING_SHORTFALL)
-                return false;
-            compared++;
-        }
+    double least = INFINITY, most = -INFINITY, value;
+    *harmless = slot == MC_NO_SLOT || slot < rows->keys || rows->count < 2;
+    for (size_t back = 1; !*harmless && back <= mc_smaller(rows->count, COMPARED_ROWS); back++) {
+        size_t index = (rows->count - back) * rows->width + slot;
+        MC_TRY(mc_spill_read(opener->spool, rows->offset + index * sizeof value, &value,
+                             sizeof value, opener->err));
+        least = fmin(least, value);
+        most = fmax(most, value);
+        *harmless = row[slot] >= least - (most - least) && row[slot] <= most + (most - least);
     }
-    return compared > 1;
+    return MC_OK;
 }
 
 static int keep(const struct mc_opener *opener, const struct piece *piece,
@@ -200,13 +206,30 @@ static int keep(const struct mc_opener *opener, const struct piece *piece,
                            opener->err);
 }
 
-int mc_parse_rows(const struct mc_opener *opener, struct mc_lines *lines,
-                  const struct mc_table *table, const size_t *slots, bool ends_lines,
-                  struct mc_text_rows *rows)
+static int keep_last(const struct mc_opener *opener, const struct parser *parser,
+                     const struct piece *last, size_t line, struct mc_text_rows *rows)
+{
+    const struct mc_table *table = parser->table;
+    bool whole = last->fault == SOUND && last->rows == 0;
+    if (last->fault == SOUND && last->rows > 0 && !rows->ends_lines)
+        MC_TRY(is_harmless(opener, rows, rows->slots[table->columns - 1], last->values, &whole));
+    if (!whole)
+        mc_note("%s: its last line, %zu, is cut off, and is left out", table->path, line);
+    else if (last->rows > 0)
+        mc_note("%s: its last line, %zu, has no line end, and is read as it stands", table->path,
+                line);
+    return whole ? keep(opener, last, rows) : MC_OK;
+}
+
+int mc_parse_rows(const struct mc_input *input, struct mc_text_rows *rows)
 {
     MC_SCOPED_ARENA(arena);
-    struct piece *pieces = MC_NEW(&arena, struct piece, opener->threads);
-    struct parser parser = {table, slots, rows, pieces};
+    const struct mc_opener *opener = input->opener;
+    const struct mc_table *table = &input->text->table;
+    struct mc_lines *lines = &input->text->lines;
+    size_t threads = rows->number_of ? 1 : opener->threads, warmup = 0;
+    struct piece *pieces = MC_NEW(&arena, struct piece, threads);
+    struct parser parser = {table, rows, pieces};
     struct mc_span text = {table->rows.next, lines->text.end}, tail;
     size_t line = table->rows.line, room = 0;
     double *values = NULL;
@@ -215,15 +238,16 @@ int mc_parse_rows(const struct mc_opener *opener, struct mc_lines *lines,
         for (tail.end = text.end; text.end > text.start && !mc_ends_line(text.end[-1]);)
             text.end--;
         tail.start = text.end;
-        size_t needed = most_values(&parser, (size_t)(tail.end - text.start), opener->threads);
+        size_t needed = most_values(&parser, (size_t)(tail.end - text.start), threads);
         if (!values || needed > room)
             values = mc_buffer(&arena, room = needed + needed / 8, sizeof *values);
-        size_t count = cut_into_pieces(&parser, text, opener->threads, values, pieces);
+        size_t count = cut_into_pieces(&parser, text, threads, values, pieces);
         MC_TRY(mc_run_tasks(count, count, parse_own_piece, &parser, opener->err));
         for (size_t i = 0; i < count; line += pieces[i++].csv.line) {
             if (pieces[i].fault != SOUND)
                 return report(&parser, &pieces[i], line, opener->err);
             MC_TRY(keep(opener, &pieces[i], rows));
+            warmup += pieces[i].warmup_rows;
         }
         if (lines->last)
             break;
@@ -234,9 +258,7 @@ int mc_parse_rows(const struct mc_opener *opener, struct mc_lines *lines,
     parse_piece(&parser, &last);
     if (last.fault == TOO_MANY && !memchr(tail.start, '\0', mc_span_length(tail)))
         return report(&parser, &last, line, opener->err);
-    if (last.fault == SOUND &&
-        (last.rows == 0 || !(ends_lines || ends_short(text, tail, table->rows.separator))))
-        return keep(opener, &last, rows);
-    mc_note("%s: its last line, %zu, is cut off, and is left out", table->path, line);
-    return MC_OK;
+    if (warmup)
+        mc_note("%s: left out %zu rows that are marked as warm-up", table->path, warmup);
+    return keep_last(opener, &parser, &last, line, rows);
 }

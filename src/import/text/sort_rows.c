@@ -1,3 +1,4 @@
+#include "base/external_sort.h"
 #include "base/float_order.h"
 #include "base/size.h"
 #include "import/text/rows.h"

@@ -1,0 +1,113 @@
+/* GetDist's form, as CosmoMC, MontePython and Cobaya write it: ROOT_1.txt or ROOT.1.txt has a row
+ * for each move, with its weight, minus the log posterior, and the parameters. Their names are in
+ * ROOT.paramnames, or in Cobaya's header. */
+#include "base/path.h"
+#include "base/size.h"
+#include "base/text.h"
+#include "import/text/columns.h"
+#include "input/file.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { LEADING = 2 };
+
+/* Returns the length of ROOT, and the chain's number or else 1. */
+static int root_of(const char *path, int64_t *number)
+{
+    const char *end = mc_extension_of(path), *digits;
+    end = *end ? end : path + strlen(path);
+    for (digits = end; digits > path && isdigit((unsigned char)digits[-1]);)
+        digits--;
+    bool numbered = digits < end && digits > path && strchr("_.", digits[-1]);
+    *number = numbered ? strtoll(digits, NULL, 10) : 1;
+    return (int)((numbered ? digits - 1 : end) - path);
+}
+
+/* NULL if there is none. */
+static const char *names_file(const struct mc_input *input)
+{
+    const char *path = input->source->path;
+    int64_t number;
+    int roots[] = {(int)(strlen(path) - strlen(mc_extension_of(path))), root_of(path, &number)};
+    for (size_t i = 0; i < MC_COUNT(roots); i++) {
+        const char *names = mc_sprintf(input->scratch, "%.*s.paramnames", roots[i], path);
+        if (access(names, F_OK) == 0)
+            return names;
+    }
+    return NULL;
+}
+
+static bool has_own_names(const struct mc_table *table)
+{
+    return mc_find_column(table, "weight") == 0 && mc_find_column(table, "minuslogpost") == 1 &&
+           !mc_names_chains(table);
+}
+
+/* A header that is a comment leaves nothing above the rows. */
+static bool recognises(const struct mc_input *input)
+{
+    const struct mc_text_table *text = input->text;
+    return has_own_names(&text->table) ||
+           ((!text->table.names || mc_span_length(text->above) == 0) && names_file(input));
+}
+
+/* Each line has a name, with a star if it is derived, and then a label. */
+static int read_names(const struct mc_input *input, bool *derived)
+{
+    struct mc_table *table = &input->text->table;
+    const char *path = names_file(input);
+    struct mc_span text;
+    MC_TRY(mc_read_text(input->scratch, path, "list of names", MC_MAX_DATA_BYTES, &text,
+                        input->opener->err));
+    table->names = MC_NEW(input->scratch, const char *, table->columns + LEADING);
+    table->names[0] = "weight";
+    table->names[1] = "minuslogpost";
+    size_t count = LEADING;
+    char *rest = mc_span_copy(input->scratch, text);
+    for (char *line; (line = strsep(&rest, "\r\n"));) {
+        line += strspn(line, " \t");
+        size_t length = strcspn(line, "* \t");
+        if (length == 0 || *line == '#' || count++ >= table->columns)
+            continue;
+        derived[count - 1] = line[length] == '*';
+        line[length] = '\0';
+        table->names[count - 1] = line;
+    }
+    if (count == table->columns)
+        return MC_OK;
+    return mc_fail(input->opener->err, MC_BAD_INPUT,
+                   "%s has %zu columns, but the %zu names in %s, a weight and a log posterior make "
+                   "%zu",
+                   table->path, table->columns, count - LEADING, path, count);
+}
+
+static int read_getdist(const struct mc_input *input)
+{
+    const struct mc_table *table = &input->text->table;
+    bool *derived = MC_NEW(input->scratch, bool, table->columns);
+    if (!has_own_names(table))
+        MC_TRY(read_names(input, derived));
+    for (size_t i = 0; i < table->columns; i++) /* Cobaya's parts of the posterior */
+        derived[i] |= mc_has_word("minuslogprior chi2", table->names[i]) ||
+                      mc_starts_with(table->names[i], "minuslogprior__") ||
+                      mc_starts_with(table->names[i], "chi2__");
+    struct mc_text_rows rows = mc_empty_rows(input->scratch, input->text->table.columns);
+    MC_TRY(mc_read_wide(input, derived, &rows));
+    mc_locate_wide(input, &rows, 0, 1);
+    root_of(table->path, &input->source->chains->number);
+    return MC_OK;
+}
+
+static const char *companion(const char *path)
+{
+    static const char endings[] = ".paramnames .ranges .covmat .bestfit .progress .checkpoint "
+                                  ".yaml .ini .inputparams .param .locked .dill_pickle "
+                                  ".py_mcsamples .converge_stat .chk";
+    return mc_has_word(endings, mc_extension_of(path)) ? "a file of settings, names or progress"
+                                                       : NULL;
+}
+
+const struct mc_file_format mc_getdist_format = {
+    .recognises = recognises, .read = read_getdist, .companion = companion};
