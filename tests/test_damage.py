@@ -10,7 +10,8 @@ import pytest
 
 from chain_files import kept
 from running import files
-from support import arrays, assert_same_draws, complaint, mcsweep, need, simd_variants, table
+from support import (ROOT, arrays, assert_same_draws, complaint, mcsweep, need, simd_variants,
+                     table)
 
 CHAINS = ["run", "--model", "funnel", "--sampler", "hmc", "--step-size", "0.1,0.3", "--chains", 3,
           "--warmup", 40, "--thin", 2, "--save-warmup", "--threads", 1]
@@ -161,6 +162,16 @@ def test_keep_best_is_mended_with_all_its_rows(name, place, status):
     assert "command mends" in mcsweep("reduce", damaged_copy("sound.h5", name, place),
                                       status=status).stderr
     assert_mended(WAVES, "sound.h5")
+
+
+@pytest.mark.slow
+def test_generated_quantities_are_checked_in_their_own_groups():
+    run = ["run", ROOT / "configs/predictive.yaml", "--draws", 100, "--threads", 1]
+    mcsweep(*run, "-o", "sound.h5")
+    damaged_copy("sound.h5", "log_likelihood/log_lik", (1, 7))
+    assert "log_lik of chain 1" in complaint("extract", "run.h5", "-o", "copy.h5")
+    assert_mended(run, "sound.h5")
+    mcsweep("extract", "run.h5", "-o", "copy.h5")
 
 
 def test_checksums_survive_extracting_joining_and_repacking(sound):

@@ -115,7 +115,7 @@ def test_srun_keeps_the_environment_of_a_job_that_exported_none():
 
 @pytest.mark.parametrize("kind", ["none", "pmix"])
 def test_a_command_typed_in_an_interactive_step_runs_alone(kind):
-    Path("typed").write_text('timeout 20 "$MCSWEEP" run --draws 100 -o alone.h5 2>alone.log; exit\n')
+    Path("typed").write_text('timeout 20 "$MCSWEEP" run --draws 99 -o alone.h5 2>alone.log; exit\n')
     Path("task").write_text('"$MCSWEEP" run --draws 100 -o both.h5 2>>both.log; true\n')
     on_cluster("""
         script -qec "srun --mpi=$1 -n 2 --pty bash --norc" /dev/null <typed

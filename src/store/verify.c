@@ -127,7 +127,7 @@ static int take_chains(const struct table *table, const struct mc_strided *store
     MC_SCOPED_ARENA(arena);
     size_t words = table->names.count, bytes = words * sizeof(uint64_t);
     size_t all = table->located->steps * table->located->chains;
-    size_t limit = mc_divide_up(PIECE_BYTES, bytes), first = 0, end = 0;
+    size_t limit = 1 + PIECE_BYTES / mc_larger(bytes, 1), first = 0, end = 0;
     uint64_t *piece = MC_NEW(&arena, uint64_t, 2 * limit * words);
     for (size_t i = 0; i < source->chain_count; i++) {
         struct mc_source_chain *chain = &source->chains[i];

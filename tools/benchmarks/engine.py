@@ -89,7 +89,7 @@ def bench_checksums() -> Iterator[Row]:
             del file["checksums"]
         pairs = [[timed(MCSWEEP, "reduce", path).cpu for path in ("run.h5", "bare.h5")]
                  for _ in range(15)]
-        checked, bare = map(min, zip(*pairs))
+        checked, bare = (min(pair[i] for pair in pairs) for i in (0, 1))
         yield Row(f"checksums, on a normal of dimension {dim}", 200 * (checked - bare) / job,
                   "% of the job", f"reducing takes {checked:.3f} s against {bare:.3f}; "
                   f"the job {job:.2f}", at_most=3)
