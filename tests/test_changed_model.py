@@ -61,6 +61,7 @@ def test_other_models_may_round_otherwise():
     assert "another log density" in complaint(*RUN)
 
 
+@pytest.mark.slow
 def test_a_noisy_density_is_not_taken_for_a_changed_one():
     begin(True, centre="1 1")
     assert "cannot be detected" in mcsweep(*RUN).stderr

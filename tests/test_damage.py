@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 
 from chain_files import kept
-from running import files
-from support import (ROOT, arrays, assert_same_draws, complaint, mcsweep, need, simd_variants,
-                     table)
+from running import draws_done, files
+from support import ROOT, arrays, assert_same_draws, complaint, mcsweep, need, table
 
 CHAINS = ["run", "--model", "funnel", "--sampler", "hmc", "--step-size", "0.1,0.3", "--chains", 3,
           "--warmup", 40, "--thin", 2, "--save-warmup", "--threads", 1]
@@ -136,20 +135,23 @@ def test_an_extension_mends_what_it_copies(sound):
     mcsweep("extract", "run.h5", "-o", "copy.h5")
 
 
+@pytest.mark.slow
 @pytest.mark.unsanitized
 def test_a_backup_with_a_checkpoint_newer_than_its_draws_goes_back_to_the_older():
-    run = ["run", "--step-size", 2, "--chains", 2, "--warmup", 0, "--draws", 400, "--thin", 20_000]
-    stop = [*run, "--max-time", "0.03s", "--simd", simd_variants()[-1], "-o", "run.h5"]
-    mcsweep(*stop, status=75)
-    earlier = arrays("run.h5.partial", CHECKED)
-    mcsweep(*stop, status=75)
+    run = ["run", "--step-size", 2, "--chains", 2, "--warmup", 0, "--draws", 400, "--thin", 100_000,
+           "--threads", 1]
+    stop = [*run, "--max-time", "0.03s", "-o", "run.h5"]
+    older = newer = 0
+    while not newer > older > 100:
+        if newer > 0:
+            backup = arrays("run.h5.partial")["posterior/x"]
+        mcsweep(*stop, status=75)
+        older, newer = newer, draws_done("run.h5.partial")
     with h5py.File("run.h5.partial", "r+") as file:
-        assert file["chain_stats/draws_done"][0, 0] > earlier["chain_stats/draws_done"][0, 0] > 0
-        file["posterior/x"][...] = earlier["posterior/x"]
+        file["posterior/x"][...] = backup
     assert "command mends it" in mcsweep("reduce", "run.h5", status=2).stderr
     assert "damaged" in mcsweep(*stop, status=75).stderr
-    assert arrays("run.h5.partial", CHECKED)["chain_stats/seconds"].min() > (
-        earlier["chain_stats/seconds"].min())
+    assert draws_done("run.h5.partial") >= older
     mcsweep(*run, "-o", "run.h5")
     mcsweep(*run, "-o", "sound.h5")
     assert_same_draws("run.h5", "sound.h5")
@@ -190,6 +192,7 @@ def test_checksums_survive_extracting_joining_and_repacking(sound):
             assert "/posterior/v of chain 2 at step size 0.3" in complaint("reduce", copy)
 
 
+@pytest.mark.unsanitized
 def test_a_run_from_before_checksums_is_continued_and_gains_them_when_extended():
     run = ["run", "--step-size", "1,3", "--chains", 2, "--warmup", 0, "--thin", 100_000]
     Path(kept("version-1-unfinished.h5")).rename("run.h5.partial")

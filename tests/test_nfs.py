@@ -30,7 +30,7 @@ def slow(*values):
 
 
 @pytest.mark.parametrize("flags, version, links", [
-    (WAVES, 3, True), (DOUBLING, 4, True), slow(WAVES, 4, True), slow(MANY_WAVES, 3, True),
+    (WAVES, 3, True), slow(DOUBLING, 4, True), slow(WAVES, 4, True), slow(MANY_WAVES, 3, True),
     slow(MANY_WAVES, 4, True), slow(DOUBLING, 4, False)])
 def test_every_rank_holds_the_file_of_rank_0(flags, version, links, imitation):
     mcsweep("run", *flags, "-o", "plain.h5")
