@@ -8,12 +8,14 @@
 #include "hdf5/heap.h"
 #include "hdf5/library.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FIXED_TEXT = 1 << 16, ROOT_LINKS = 24, ROOT_LINK_LENGTH = 24 };
+enum { MAX_FIXED_TEXT = 1 << 16, ROOT_LINKS = 24, ROOT_LINK_LENGTH = 24, EMPTY_FILE_BYTES = 4096 };
 
 static char failure[256];
 
@@ -149,15 +151,28 @@ hid_t mc_h5_properties(hid_t class)
     return creation;
 }
 
-hid_t mc_h5_create(const char *path)
+/* A file that HDF5 fails to close stays half open, and crashes the program when it exits. So the
+ * room is tried first. */
+static int try_room(const char *path, size_t bytes, struct mc_error *err)
 {
+    MC_SCOPED_FD(fd) = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return mc_fail(err, MC_FAILED, "cannot write %s: %s", path, strerror(errno));
+    MC_TRY(mc_space_check(path, bytes, err));
+    return mc_space_reserve(fd, path, 0, bytes, err);
+}
+
+int mc_h5_create(const char *path, size_t bytes, hid_t *file, struct mc_error *err)
+{
+    MC_TRY(try_room(path, mc_larger(bytes, EMPTY_FILE_BYTES), err));
     MC_SCOPED_ID(access) = writing_properties();
     MC_SCOPED_ID(creation) = mc_h5_properties(H5P_FILE_CREATE);
     /* The root's header holds only links, with room to spare: adding one later is one write. */
     H5Pset_attr_phase_change(creation, 0, 0);
     H5Pset_link_phase_change(creation, ROOT_LINKS, ROOT_LINKS);
     H5Pset_est_link_info(creation, ROOT_LINKS, ROOT_LINK_LENGTH);
-    return H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
+    *file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
+    return mc_h5_check_write(path, err);
 }
 
 int mc_h5_descriptor(hid_t file)

@@ -21,7 +21,7 @@ int mc_h5_check_write(const char *path, struct mc_error *err);
 
 bool mc_is_hdf5(int fd);
 int mc_h5_open(const char *path, unsigned flags, hid_t *file, struct mc_error *err);
-hid_t mc_h5_create(const char *path);
+int mc_h5_create(const char *path, size_t bytes, hid_t *file, struct mc_error *err);
 /* Creation properties of a file, group or dataset. */
 hid_t mc_h5_properties(hid_t class);
 /* The descriptor of an open file, which HDF5 goes on owning. */

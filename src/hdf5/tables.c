@@ -13,7 +13,8 @@
 
 int mc_tables_create(const char *path, struct mc_error *err)
 {
-    hid_t file = mc_h5_create(path);
+    MC_SCOPED_ID(file) = H5I_INVALID_HID;
+    MC_TRY(mc_h5_create(path, 0, &file, err));
     mc_h5_close(&file);
     return mc_h5_check_write(path, err);
 }

@@ -23,7 +23,7 @@ int mc_items_from_csv(struct mc_arena *arena, const char *path, struct mc_span t
                       bool needs_header, struct mc_data_items *list, struct mc_error *err);
 
 /* The members of an object in Stan's data format, which may hold NaN. Member k of a tuple t, or
- * of each in an array of them, is the item t.k. */
+ * of each in an array of them, is the item t.k. A NUL must follow the text. */
 int mc_items_from_json(struct mc_arena *arena, const char *path, struct mc_span text,
                        struct mc_data_items *list, struct mc_error *err);
 

@@ -125,8 +125,9 @@ static int refuse(const char *path, const char *text, size_t offset, const char 
         line += text[i] == '\n';
         column = text[i] == '\n' ? 1 : column + 1;
     }
-    return mc_fail(err, MC_BAD_INPUT, "%s, line %zu, column %zu: not valid JSON: %s", path, line,
-                   column, cause);
+    struct mc_span rest = {text + offset, text + offset + strcspn(text + offset, "\r\n")};
+    return mc_fail(err, MC_BAD_INPUT, "%s, line %zu, column %zu: not valid JSON at '%.*s': %s",
+                   path, line, column, MC_SPAN_ARGS(rest), cause);
 }
 
 int mc_items_from_json(struct mc_arena *arena, const char *path, struct mc_span text,

@@ -272,10 +272,10 @@ size_t mc_run_file_bytes(const struct mc_run_shape *shape, const struct mc_exact
 int mc_create_file(struct mc_arena *arena, const char *path, const struct mc_new_file *contents,
                    struct mc_run_offsets *offsets, struct mc_error *err)
 {
-    MC_SCOPED_ID(file) = mc_h5_create(path);
-    MC_TRY(mc_h5_check_write(path, err));
+    MC_SCOPED_ID(file) = H5I_INVALID_HID;
+    MC_TRY(mc_h5_create(path, mc_run_file_bytes(&contents->header->shape, contents->exact), &file,
+                        err));
     MC_SCOPED_FD(fd) = fcntl(mc_h5_descriptor(file), F_DUPFD_CLOEXEC, 0);
-    MC_TRY(mc_space_check(path, mc_run_file_bytes(&contents->header->shape, contents->exact), err));
     write_all(arena, file, contents, offsets);
     mc_h5_close(&file);
     MC_TRY(mc_h5_check_write(path, err));

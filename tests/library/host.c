@@ -113,6 +113,7 @@ int main(void)
     signal(SIGALRM, on_signal);
     signal(SIGTERM, on_signal);
     signal(SIGCHLD, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     alarm(5500);
     omp_set_num_threads(3);
     H5Eset_auto2(H5E_DEFAULT, on_hdf5_error, &faults);
@@ -142,6 +143,14 @@ int main(void)
     mcsweep_set(s, "model", "model.c");
     mcsweep_set(s, "draws", "100");
     expect(s, mcsweep_run(s), MCSWEEP_OK);
+    mcsweep_free(s);
+
+    /* As on a full disk, after which HDF5 must still be able to clean up at exit. */
+    s = mcsweep_new();
+    mcsweep_set(s, "model", "normal");
+    mcsweep_set(s, "output", "large.h5");
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){20000, RLIM_INFINITY});
+    expect(s, mcsweep_run(s), MCSWEEP_BAD_INPUT);
     mcsweep_free(s);
     return faults || calls < 2000 || H5Fclose(own) < 0;
 }

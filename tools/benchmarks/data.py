@@ -14,7 +14,8 @@ from .harness import Row, least, run
 ROWS = 1_000_000
 
 
-def compare(work: str, path: str, peer: str, read: Callable[[str], object]) -> Row:
+def compare(work: str, path: str, peer: str, read: Callable[[str], object],
+            times_faster: float | None = None) -> Row:
     def peer_seconds() -> float:
         start = time.process_time()
         read(path)
@@ -24,6 +25,9 @@ def compare(work: str, path: str, peer: str, read: Callable[[str], object]) -> R
                              "--warmup", 0, "--draws", 1).cpu)
     theirs = least(peer_seconds, 2)
     megabytes = Path(path).stat().st_size / 1e6
+    if times_faster:
+        return Row(f"loading {work}", theirs / ours, f"x {peer}",
+                   f"{megabytes:.0f} MB in {ours:.2f} s", at_least=times_faster)
     return Row(f"loading {work}", ours, "s",
                f"{megabytes:.0f} MB; {theirs / ours:.1f} x {peer}", at_most=1)
 
@@ -41,4 +45,4 @@ def bench_million_rows() -> Iterator[Row]:
 
     Path("data.json").write_text(json.dumps(frame.to_dict("list")))
     yield compare("the same as JSON", "data.json", "Python's json",
-                  lambda path: json.loads(Path(path).read_text()))
+                  lambda path: json.loads(Path(path).read_text()), times_faster=2)

@@ -71,6 +71,16 @@ def bench_two_cores() -> Iterator[Row]:
         yield Row(f"reduce, {work}, two threads", one / two, "x one", f"{one:.2f} s to {two:.2f}")
 
 
+def bench_little_memory() -> Iterator[Row]:
+    for chains, draws, variables in [(4, 50, 100_000), (4, 8000, 500), (4, 70_000, 60)]:
+        write_distinct(chains, draws, variables)
+        ample = least(lambda: reduce().wall)
+        scant = least(lambda: reduce("--memory", "1M").wall)
+        yield Row(f"reduce under `--memory 1M`: {chains} chains x {draws:,} draws x {variables:,} "
+                  "variables", scant / ample, "x the time", f"{ample:.2f} s to {scant:.2f}",
+                  at_most=3)
+
+
 def bench_larger_than_memory() -> Iterator[Row]:
     write_distinct(8, 32_000_000, 1)
     limited = reduce("--memory", "256M")
