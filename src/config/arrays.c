@@ -1,4 +1,5 @@
 /* Starts, points and proposal scales: rows of numbers, typed in place or in a CSV file. */
+#include "config/keys.h"
 #include "config/values.h"
 
 #include "base/hash.h"

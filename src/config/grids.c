@@ -1,4 +1,5 @@
 /* Ascending lists of distinct numbers: step sizes, temperatures and probabilities. */
+#include "config/keys.h"
 #include "config/values.h"
 
 #include "base/hash.h"

@@ -1,3 +1,4 @@
+#include "config/keys.h"
 #include "config/values.h"
 
 struct mc_node mc_split(struct mc_arena *arena, const char *text, char separator)

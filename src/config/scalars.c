@@ -1,3 +1,4 @@
+#include "config/keys.h"
 #include "config/values.h"
 
 #include "base/size.h"

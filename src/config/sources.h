@@ -1,6 +1,7 @@
 /* Gathers what the command line and the config give for each key. */
 #pragma once
 
+#include "config/keys.h"
 #include "config/values.h"
 
 struct mc_sources {

@@ -1,7 +1,7 @@
 /* The kinds of value that keys take, and how each is read. */
 #pragma once
 
-#include "config/keys.h"
+#include "config/settings.h"
 #include "input/yaml.h"
 
 /* What was given for a key. */
