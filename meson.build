@@ -6,7 +6,7 @@ cc = meson.get_compiler('c')
 
 # Same seed, same bits: a multiply-add is fused only where the source says so.
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-Wshadow',
-                      '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+                      '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-DMC_LINKS_SLEEF',
                       '-DMC_VERSION="@0@"'.format(meson.project_version()), language: 'c')
 
 # Debian names its parallel HDF5 after the MPI library. Its shared library loads curl and thirty

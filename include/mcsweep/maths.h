@@ -26,8 +26,7 @@ MC_INLINE mc_real mc_unchanged(mc_real x)
 #define mc_fma(a, b, c) mc_fma(MC_REAL(a), MC_REAL(b), MC_REAL(c))
 #define mc_select(condition, a, b) mc_select(condition, MC_REAL(a), MC_REAL(b))
 
-/* SLEEF's functions are declared here so that a model compiles without its header. A loaded model
- * finds them in the program. */
+/* SLEEF's names for this variant. */
 #if defined(MC_SIMD_AVX512)
 #define MC_SLEEF(name, ulps) Sleef_finz_##name##d8_##ulps##avx512f
 #elif defined(MC_SIMD_AVX2)
@@ -49,35 +48,49 @@ typedef mc_real mc_sleef_number;
 #define MC_APPLY_2(f, x, y) f(x, y)
 #endif
 
+/* X(name, ulps) for those of one argument, X2 for two. A change needs a new MC_ABI_VERSION. */
+#define MC_EACH_SLEEF(X, X2)                                                                       \
+    X(expm1, u10)                                                                                  \
+    X(log10, u10)                                                                                  \
+    X(lgamma, u10) X(erf, u10) X(erfc, u15) X(sin, u10) X(cos, u10) X(tan, u10) X(asin, u10)       \
+        X(acos, u10) X(atan, u10) X(sinh, u10) X(cosh, u10) X(tanh, u10) X2(atan2, u10)            \
+            X2(pow, u10)
+
+#define MC_SLEEF_MEMBER(name, ulps) mc_sleef_number (*name##_of)(mc_sleef_number);
+#define MC_SLEEF_MEMBER_2(name, ulps)                                                              \
+    mc_sleef_number (*name##_of)(mc_sleef_number, mc_sleef_number);
+struct mc_sleef {
+    MC_EACH_SLEEF(MC_SLEEF_MEMBER, MC_SLEEF_MEMBER_2)
+};
+
+/* mcsweep itself links SLEEF. A model needs neither its header nor its symbols: it calls through a
+ * table that mcsweep fills in, by stubs that the compiler knows to have no effects. */
+#ifdef MC_LINKS_SLEEF
+#define MC_SLEEF_STUB(name, ulps, parameters, arguments)                                           \
+    __attribute__((const)) mc_sleef_number MC_SLEEF(name, ulps) parameters;
+#else
+__attribute__((weak, visibility("default"))) struct mc_sleef MC_VARIANT(mc_sleef);
+#define MC_SLEEF_STUB(name, ulps, parameters, arguments)                                           \
+    __attribute__((const, noinline, unused)) static mc_sleef_number MC_SLEEF(name, ulps)           \
+        parameters                                                                                 \
+    {                                                                                              \
+        return MC_VARIANT(mc_sleef).name##_of arguments;                                           \
+    }
+#endif
+
 #define MC_FROM_SLEEF(name, ulps)                                                                  \
-    __attribute__((const)) mc_sleef_number MC_SLEEF(name, ulps)(mc_sleef_number);                  \
+    MC_SLEEF_STUB(name, ulps, (mc_sleef_number x), (x))                                            \
     MC_INLINE mc_real mc_##name(mc_real x)                                                         \
     {                                                                                              \
         return MC_APPLY(MC_SLEEF(name, ulps), x);                                                  \
     }
 #define MC_FROM_SLEEF_2(name, ulps)                                                                \
-    __attribute__((const)) mc_sleef_number MC_SLEEF(name, ulps)(mc_sleef_number, mc_sleef_number); \
+    MC_SLEEF_STUB(name, ulps, (mc_sleef_number x, mc_sleef_number y), (x, y))                      \
     MC_INLINE mc_real mc_##name(mc_real x, mc_real y)                                              \
     {                                                                                              \
         return MC_APPLY_2(MC_SLEEF(name, ulps), x, y);                                             \
     }
-
-MC_FROM_SLEEF(expm1, u10)
-MC_FROM_SLEEF(lgamma, u10)
-MC_FROM_SLEEF(erf, u10)
-MC_FROM_SLEEF(erfc, u15)
-MC_FROM_SLEEF(sin, u10)
-MC_FROM_SLEEF(cos, u10)
-MC_FROM_SLEEF(tan, u10)
-MC_FROM_SLEEF(asin, u10)
-MC_FROM_SLEEF(acos, u10)
-MC_FROM_SLEEF(atan, u10)
-MC_FROM_SLEEF(sinh, u10)
-MC_FROM_SLEEF(cosh, u10)
-MC_FROM_SLEEF(tanh, u10)
-MC_FROM_SLEEF(log10, u10)
-MC_FROM_SLEEF_2(atan2, u10)
-MC_FROM_SLEEF_2(pow, u10)
+MC_EACH_SLEEF(MC_FROM_SLEEF, MC_FROM_SLEEF_2)
 
 #define mc_expm1(x) mc_expm1(MC_REAL(x))
 #define mc_lgamma(x) mc_lgamma(MC_REAL(x))

@@ -4,6 +4,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/guard_pages.h"
 #include "cli/signals.h"
 #include "hdf5/library.h"
 #include "parallel/launcher.h"
@@ -125,6 +126,7 @@ static int dispatch(mcsweep *s, void *context, struct mc_error *err)
     MC_TRY(find_command(name, &command, err));
     MC_TRY(mc_agree(read_settings(&s->arena, command, arguments, &call->settings, err), err));
     allow_open_files(call->settings.files.count);
+    call->settings.own_path = "/proc/self/exe";
     s->parsed = &call->settings;
     call->command = command;
     return command->run ? command->run(s->parsed, err) : MC_OK;
@@ -157,6 +159,8 @@ static int carry_out(mcsweep *s, const struct mc_launch *launch, struct invocati
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], MC_INDEX_CHECK_ARGUMENT) == 0)
+        mc_run_between_guard_pages();
     struct invocation call = {.words = {(const char *const *)argv + 1, (size_t)argc - 1}};
     /* The variable would override our choice of no locks. */
     unsetenv("HDF5_USE_FILE_LOCKING");
@@ -165,6 +169,8 @@ int main(int argc, char **argv)
     mcsweep_set_listener(s, mc_print_note, NULL, NULL);
     /* A file size limit then fails a write, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    /* If it was left ignored, the exit status of children would be lost. */
+    signal(SIGCHLD, SIG_DFL);
     /* A time-limit warning can come while MPI is still starting. */
     bool sampling = argc > 1 && strcmp(argv[1], "run") == 0;
     if (sampling)

@@ -5,6 +5,7 @@ cli_sources += files(
   'describe.c',
   'evaluate.c',
   'extract.c',
+  'guard_pages.c',
   'help.c',
   'list.c',
   'main.c',

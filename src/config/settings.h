@@ -95,6 +95,7 @@ struct mc_settings {
     uint64_t max_draws; /* never 0 if either of those is set */
     bool force, require_converged;
 
+    const char *own_path; /* by which the command can start itself; NULL in a library */
     size_t threads, memory;
     const char *simd;
 

@@ -115,7 +115,8 @@ struct mc_model_request {
     const char *name;                   /* a built-in, or a file whose ending tells its language */
     const struct mc_callback *callback; /* or else this, from a program */
     struct mc_data *data;
-    uint64_t seed; /* for data that the model draws at random */
+    const char *command; /* the path of the mcsweep command, if it is that which asks */
+    uint64_t seed;       /* for data that the model draws at random */
     enum mc_simd simd;
     enum mc_stan_backend stan_backend;
 };

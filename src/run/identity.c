@@ -6,6 +6,7 @@
 #include "parallel/ranks.h"
 
 #include <inttypes.h>
+#include <sleef.h>
 #include <string.h>
 
 static bool shapes_draws(const char *name)
@@ -44,7 +45,12 @@ const struct mc_attribute *mc_run_attributes(struct mc_arena *arena,
                                              const struct mc_settings *settings,
                                              const struct mc_job *job, size_t *count)
 {
-    struct mc_attribute *attributes = mc_settings_attributes(arena, settings, 5, count);
+    struct mc_attribute *attributes = mc_settings_attributes(arena, settings, 6, count);
+    attributes[(*count)++] =
+        (struct mc_attribute){"sleef_version",
+                              mc_sprintf(arena, "%d.%d.%d", SLEEF_VERSION_MAJOR,
+                                         SLEEF_VERSION_MINOR, SLEEF_VERSION_PATCHLEVEL),
+                              MC_ATTRIBUTE_TEXT};
     attributes[(*count)++] = hash_attribute(arena, "model_hash", job->model->model_hash);
     attributes[(*count)++] = hash_attribute(arena, "data_hash", job->model->data_hash);
     if (job->model->backend)

@@ -71,6 +71,7 @@ int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *setting
                                        .data = data,
                                        .stan_backend = settings->stan_backend,
                                        .callback = settings->callback,
+                                       .command = settings->own_path,
                                        .seed = settings->seed,
                                        .simd = simd};
     return mc_agree(mc_model_open(arena, &request, model, err), err);

@@ -1,12 +1,20 @@
 /* A C model: its compiled functions, bound to its data. */
 #pragma once
 
+#include "input/array.h"
 #include "models/backend.h"
 
 struct mc_allocation {
     const void *start;
     size_t size;
     const struct mc_allocation *next;
+};
+
+/* Where else a setup gets its data and its memory. */
+struct mc_setup_source {
+    bool (*has)(const char *name);
+    struct mc_array (*get)(const char *name, bool integers, size_t axes, const size_t *shape);
+    void *(*allocate)(const char *name, size_t count, size_t size);
 };
 
 struct mc_bound_model {
@@ -16,8 +24,7 @@ struct mc_bound_model {
     struct mc_row_functions rows; /* if it is pointwise */
     struct mc_answers answers;
     const struct mc_allocation *allocations; /* what its setup was given to write in */
-    /* Optional: where else to put the arrays that the setup reads and allocates. */
-    void *(*provide)(const char *name, size_t count, size_t size);
+    const struct mc_setup_source *source;    /* NULL for the data and the arena */
     size_t declaration_count;
     const struct mc_declaration *declarations;
 };

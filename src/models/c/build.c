@@ -6,6 +6,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "models/c/notes.h"
+#include "models/c/sleef_table.h"
 #include "models/c/toolchain.h"
 
 #include <errno.h>
@@ -58,6 +59,7 @@ static struct mc_invocation compile_job(struct build *b, enum mc_tool tool, cons
     const char *object = mc_sprintf(b->arena, "%s/%zu.o", b->work, b->objects.count);
     const char *rule = mc_sprintf(b->arena, "%s.d", object);
     mc_add_words(b->arena, &job, "-c", source, "-o", object, "-MMD", "-MF", rule, "-MT", "object");
+    job.product = object;
     mc_append(b->arena, &b->objects, object);
     add_input(b, source);
     b->uses[tool] = true;
@@ -85,7 +87,9 @@ static int compile_wider(struct build *b, unsigned variants, enum mc_simd narrow
         mc_add_words(b->arena, &compiles[count], "-w");
         hides[count] = mc_invocation_of(b->arena, MC_TOOL_OBJCOPY);
         const char *export = mc_sprintf(b->arena, MC_EXPORT_PREFIX "%s", mc_simd_name(simd));
-        mc_add_words(b->arena, &hides[count], "-G", export, b->objects.items[b->objects.count - 1]);
+        const char *table = mc_sprintf(b->arena, MC_SLEEF_PREFIX "%s", mc_simd_name(simd));
+        mc_add_words(b->arena, &hides[count], "-G", export, "-G", table,
+                     b->objects.items[b->objects.count - 1]);
         count++;
     }
     MC_TRY(mc_invoke(compiles, count, b->source, b->err));
@@ -189,6 +193,7 @@ static int link_library(struct build *b, struct mc_strings options, struct mc_bu
     const char *library = mc_path_from(b->arena, b->work, "model.so");
     const char *stamp = mc_path_from(b->arena, b->work, "stamp.s");
     struct mc_invocation job = mc_invocation_of(b->arena, driver);
+    job.product = library;
     /* -Bsymbolic keeps a model's function from being replaced by a namesake in the program. */
     mc_add_words(b->arena, &job, "-shared", "-Wl,-Bsymbolic", "-o", library, stamp);
     mc_append_all(b->arena, &job.words, b->objects);

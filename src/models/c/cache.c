@@ -4,8 +4,10 @@
 #include "models/c/cache.h"
 
 #include "base/hash.h"
+#include "base/io.h"
 #include "base/path.h"
 #include "base/replace.h"
+#include "models/c/prune.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* NULL if there is no home for it. */
@@ -44,6 +47,7 @@ static bool look_up(struct mc_arena *arena, const char *entry, struct mc_library
     if (!mc_hash_files(inputs, &hash))
         return false;
     library->path = library_path(arena, entry, hash);
+    utimensat(AT_FDCWD, library->path, NULL, 0); /* marks it as in use */
     return mc_read_file(arena, library->path, &library->bytes) &&
            mc_library_is_whole(library->bytes);
 }
@@ -57,7 +61,8 @@ static const char *store(struct mc_arena *arena, const char *entry, const struct
     for (size_t i = 0; i < built->inputs.count; i++)
         at = stpcpy(at, built->inputs.items[i]) + 1;
     const char *path = library_path(arena, entry, built->hash);
-    bool stored = mc_replace_file(path, built->library.start, built->library.size) &&
+    bool stored = mc_make_folders(entry) &&
+                  mc_replace_file(path, built->library.start, built->library.size) &&
                   mc_replace_file(mc_path_from(arena, entry, "inputs"), list, size);
     return stored ? path : NULL;
 }
@@ -94,6 +99,8 @@ static int build_and_store(struct mc_arena *arena, const char *source,
         return mc_fail(err, MC_BAD_INPUT,
                        "the files of %s keep changing while it compiles; try again", source);
     *library = (struct mc_library){entry ? store(arena, entry, &built) : NULL, built.library};
+    if (entry)
+        mc_prune_cache(mc_folder_of(arena, entry));
     if (!library->path)
         mc_note("the compiled model cannot be cached; set XDG_CACHE_HOME to a writable folder");
     return MC_OK;
@@ -112,12 +119,9 @@ int mc_library_of(struct mc_arena *arena, const char *source, const struct mc_re
     const char *entry = entry_for(arena, source, recipe);
     if (entry && look_up(arena, entry, library))
         return MC_OK;
-    int lock = -1;
+    MC_SCOPED_FD(lock) = -1;
     if (entry && mc_make_folders(entry))
         lock = open(mc_path_from(arena, entry, "lock"), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     bool found = lock >= 0 && flock(lock, LOCK_EX) == 0 && look_up(arena, entry, library);
-    int status = found ? MC_OK : build_and_store(arena, source, recipe, entry, library, err);
-    if (lock >= 0)
-        close(lock);
-    return status;
+    return found ? MC_OK : build_and_store(arena, source, recipe, entry, library, err);
 }

@@ -1,16 +1,22 @@
 #include "models/c/library.h"
 
+#include "base/hash.h"
 #include "base/io.h"
 #include "base/path.h"
 #include "base/replace.h"
+#include "base/text.h"
 #include "parallel/ranks.h"
 
 #include <dlfcn.h>
 #include <elf.h>
 #include <errno.h>
-#include <sleef.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 bool mc_library_is_whole(struct mc_contents bytes)
 {
@@ -51,25 +57,56 @@ void mc_library_broadcast(struct mc_arena *arena, struct mc_library *library)
     mc_broadcast(library->bytes.start, library->bytes.size, 0);
 }
 
-/* Models find SLEEF in the program, so the linker must not drop it as unneeded. */
-__attribute__((used)) static __typeof__(Sleef_exp_u10) *const keep_sleef = Sleef_exp_u10;
+struct search {
+    const char *name; /* of a file in memory */
+    const char *path; /* of the loaded library that is that file */
+};
 
-/* Other ranks may share no folder with the first, so they load from memory. The descriptor stays
- * open, because the loader knows a library by its path. */
+static int find_loaded(struct dl_phdr_info *loaded, size_t size, void *context)
+{
+    (void)size;
+    struct search *search = context;
+    char target[128] = "";
+    if (mc_starts_with(loaded->dlpi_name, "/proc/") &&
+        readlink(loaded->dlpi_name, target, sizeof target - 1) > 0 && strstr(target, search->name))
+        search->path = loaded->dlpi_name;
+    return search->path != NULL;
+}
+
+/* The descriptor stays open, because the loader knows a library by its path. That names the process
+ * by its number, for the sake of debuggers. NULL with a reason for dlerror, or else in errno. */
+static void *load_from_memory(struct mc_contents bytes)
+{
+    MC_SCOPED_ARENA(arena);
+    struct search search = {
+        .name = mc_sprintf(&arena, "mcsweep-%016" PRIx64, mc_hash(0, bytes.start, bytes.size))};
+    if (dl_iterate_phdr(find_loaded, &search))
+        return dlopen(search.path, RTLD_NOW | RTLD_LOCAL);
+    char self[PATH_MAX];
+    MC_SCOPED_FD(fd) = memfd_create(search.name, MFD_CLOEXEC);
+    if (fd < 0 || !mc_write_at(fd, bytes.start, bytes.size, 0) || !realpath("/proc/self", self))
+        return NULL;
+    void *handle = dlopen(mc_sprintf(&arena, "%s/fd/%d", self, fd), RTLD_NOW | RTLD_LOCAL);
+    fd = handle ? -1 : fd;
+    return handle;
+}
+
+/* A copy in memory needs no shared folder, nor one that may hold programs, and does not mind what
+ * becomes of the file. The file itself is the fallback, as for a library that finds others through
+ * $ORIGIN. */
 int mc_library_load(const char *name, struct mc_library library, void **handle,
                     struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
-    if (!library.path) {
-        int fd = memfd_create("model", MFD_CLOEXEC);
-        if (fd < 0 || !mc_write_at(fd, library.bytes.start, library.bytes.size, 0))
-            return mc_fail(err, MC_FAILED, "cannot load %s: %s", name, strerror(errno));
-        library.path = mc_sprintf(&arena, "/proc/self/fd/%d", fd);
-    }
-    *handle = dlopen(mc_path_from(&arena, ".", library.path), RTLD_NOW | RTLD_LOCAL);
+    dlerror();
+    *handle = load_from_memory(library.bytes);
+    const char *reason = *handle ? "" : dlerror();
+    reason = mc_strdup(&arena, reason ? reason : strerror(errno));
+    if (!*handle && library.path)
+        *handle = dlopen(mc_path_from(&arena, ".", library.path), RTLD_NOW | RTLD_LOCAL);
     if (*handle)
         return MC_OK;
-    const char *reason = dlerror(), *symbol = strstr(reason, "undefined symbol");
+    const char *symbol = strstr(reason, "undefined symbol");
     if (symbol)
         return mc_fail(err, MC_BAD_INPUT,
                        "cannot load %s: %s; name its file in MC_SOURCES or its library in "

@@ -4,13 +4,25 @@
 #include "base/text.h"
 #include "models/c/bound.h"
 #include "models/c/build.h"
-#include "models/c/guard_pages.h"
+#include "models/c/index_check.h"
 #include "models/c/sharing.h"
+#include "models/c/sleef_table.h"
 #include "models/check/probe.h"
 #include "models/stan/bind.h"
 #include "parallel/ranks.h"
 
 #include <dlfcn.h>
+#include <string.h>
+
+static void give_sleef(void *handle, enum mc_simd simd)
+{
+    MC_SCOPED_ARENA(arena);
+    const struct mc_sleef_table *table =
+        MC_PICK_VARIANT(struct mc_sleef_table, mc_sleef_table, simd);
+    void *its = dlsym(handle, mc_sprintf(&arena, MC_SLEEF_PREFIX "%s", mc_simd_name(simd)));
+    if (its)
+        memcpy(its, table->functions, table->bytes);
+}
 
 static int find_variant(const char *name, void *handle, enum mc_simd wanted,
                         struct mc_plugin *plugin, struct mc_error *err)
@@ -30,6 +42,7 @@ static int find_variant(const char *name, void *handle, enum mc_simd wanted,
         other = mc_simd_name(simd);
         if (!mc_simd_usable(simd))
             continue;
+        give_sleef(handle, simd);
         *plugin = export->describe();
         if (simd == wanted || plugin->pointwise)
             return MC_OK;
@@ -55,19 +68,18 @@ int mc_plugin_load(const char *name, struct mc_library library, enum mc_simd sim
 }
 
 /* Rank 0 compiles a .c file for the variants that the ranks use, or finds it in the cache. */
-static int open_plugin(struct mc_bound_model *bound, struct mc_error *err)
+static int open_plugin(struct mc_arena *arena, struct mc_bound_model *bound,
+                       struct mc_library *library, struct mc_error *err)
 {
-    MC_SCOPED_ARENA(arena);
     struct mc_model *model = &bound->model;
     unsigned variants = 1U << model->simd;
     mc_merge(&variants, sizeof variants);
-    struct mc_library library = {0};
     MC_TRY(MC_ON_FIRST_RANK(mc_ends_with(model->name, ".c")
-                                ? mc_c_library_of(&arena, model->name, variants, &library, err)
-                                : mc_library_read(&arena, model->name, &library, err),
+                                ? mc_c_library_of(arena, model->name, variants, library, err)
+                                : mc_library_read(arena, model->name, library, err),
                             err));
-    mc_library_broadcast(&arena, &library);
-    return mc_plugin_load(model->name, library, model->simd, &bound->plugin, &model->model_hash,
+    mc_library_broadcast(arena, library);
+    return mc_plugin_load(model->name, *library, model->simd, &bound->plugin, &model->model_hash,
                           err);
 }
 
@@ -90,13 +102,15 @@ int mc_c_load(struct mc_arena *arena, const struct mc_model_request *request,
 {
     struct mc_bound_model *bound = mc_bound_new(arena, request);
     *model = &bound->model;
-    MC_TRY(mc_agree(open_plugin(bound, err), err));
+    MC_SCOPED_ARENA(scratch);
+    struct mc_library library = {0};
+    MC_TRY(mc_agree(open_plugin(&scratch, bound, &library, err), err));
     if (bound->plugin.stan)
         return mc_stan_bind(arena, request, &bound->plugin, bound->model.model_hash, model, NULL,
                             err);
     /* Existing code may write files or start programs, so it gets no calls on the side. */
     if (!bound->plugin.pointwise && bound->plugin.thread_safe)
-        MC_TRY(MC_ON_FIRST_RANK(mc_model_try_indices(bound, request->data, err), err));
+        MC_TRY(MC_ON_FIRST_RANK(mc_check_indices(request, library, err), err));
     MC_TRY(mc_model_set_up(arena, bound, request->data, err));
     return bound->plugin.pointwise ? MC_OK : screen(bound, err);
 }

@@ -23,12 +23,13 @@ sources += files(
   'calls.c',
   'exact.c',
   'files.c',
-  'guard_pages.c',
+  'index_check.c',
   'library.c',
   'load.c',
   'notes.c',
+  'prune.c',
   'setup.c',
   'sharing.c',
   'toolchain.c',
 )
-lane_sources += files('conditional.c')
+lane_sources += files('conditional.c', 'sleef_table.c')

@@ -18,7 +18,7 @@ struct host {
     struct mc_declaration *declarations;
     size_t count;
     const struct mc_allocation *allocations;
-    void *(*provide)(const char *name, size_t count, size_t size);
+    const struct mc_setup_source *source;
     const char *integers; /* the item just read, which mc_read_integers converts next */
     struct mc_error *err;
     jmp_buf failed;
@@ -37,7 +37,8 @@ MC_PRINTF(2) static void refuse(struct mc_setup *s, const char *format, ...)
 
 static bool has(struct mc_setup *s, const char *name)
 {
-    return mc_data_has(((struct host *)s)->data, name);
+    const struct host *host = (struct host *)s;
+    return host->source ? host->source->has(name) : mc_data_has(host->data, name);
 }
 
 static const double *read_item(struct mc_setup *s, struct mc_item *item)
@@ -51,8 +52,10 @@ static const double *read_item(struct mc_setup *s, struct mc_item *item)
         shape[i] = item->shape[i] == MC_ANY ? MC_ANY_LENGTH : (size_t)item->shape[i];
     }
     struct mc_array array;
-    if ((item->integers ? mc_data_get_integers : mc_data_get)(host->data, item->name, axes, shape,
-                                                              &array, host->err) != MC_OK)
+    if (host->source)
+        array = host->source->get(item->name, item->integers, axes, shape);
+    else if ((item->integers ? mc_data_get_integers : mc_data_get)(
+                 host->data, item->name, axes, shape, &array, host->err) != MC_OK)
         longjmp(host->failed, 1);
     if (array.size > INT_MAX)
         refuse(s, "'%s' has %zu values, but a model can read at most %d", item->name, array.size,
@@ -60,10 +63,7 @@ static const double *read_item(struct mc_setup *s, struct mc_item *item)
     for (size_t i = 0; i < axes; i++)
         item->shape[i] = (int)array.shape[i];
     host->integers = item->integers && axes ? mc_strdup(host->arena, item->name) : NULL;
-    if (!host->provide || array.size == 0)
-        return array.values;
-    return memcpy(host->provide(item->name, array.size, sizeof(double)), array.values,
-                  array.size * sizeof(double));
+    return array.values;
 }
 
 static void *allocate(struct mc_setup *s, long long count, size_t size)
@@ -73,8 +73,8 @@ static void *allocate(struct mc_setup *s, long long count, size_t size)
     struct host *host = (struct host *)s;
     const char *name = host->integers ? host->integers : "an array from mc_allocate";
     host->integers = NULL;
-    void *start = host->provide ? host->provide(name, (size_t)count, size)
-                                : mc_alloc(host->arena, (size_t)count, size);
+    void *start = host->source ? host->source->allocate(name, (size_t)count, size)
+                               : mc_alloc(host->arena, (size_t)count, size);
     struct mc_allocation allocation = {start, (size_t)count * size, host->allocations};
     host->allocations = mc_copy(host->arena, &allocation, 1, sizeof allocation);
     return start;
@@ -132,7 +132,7 @@ static int set_up(struct mc_arena *arena, struct mc_bound_model *bound, struct m
                   .refuse = refuse},
         .arena = arena,
         .data = data,
-        .provide = bound->provide,
+        .source = bound->source,
         .err = err,
     };
     struct data *model_data = allocate(&host.calls, 1, bound->plugin.data_size);

@@ -96,6 +96,14 @@ static int start(struct mc_invocation *job, struct mc_error *err)
     return MC_OK;
 }
 
+/* A program that uses libmcsweep may ignore SIGCHLD, or reap all children itself. */
+static bool succeeds(const struct mc_invocation *job)
+{
+    int status = mc_wait(job->process);
+    return status == MC_STATUS_LOST ? !job->product || access(job->product, F_OK) == 0
+                                    : status == 0;
+}
+
 int mc_invoke(struct mc_invocation *jobs, size_t count, const char *subject, struct mc_error *err)
 {
     int status = MC_OK;
@@ -103,7 +111,7 @@ int mc_invoke(struct mc_invocation *jobs, size_t count, const char *subject, str
     while (started < count && (status = start(&jobs[started], err)) == MC_OK)
         started++;
     for (size_t i = 0; i < started; i++)
-        if (mc_wait(jobs[i].process) != 0 && status == MC_OK)
+        if (!succeeds(&jobs[i]) && status == MC_OK)
             status = mc_fail(err, MC_BAD_INPUT, "%s did not build; see the messages of '%s' above",
                              subject, jobs[i].words.items[0]);
     if (status != MC_OK && mc_stop_requested())

@@ -18,6 +18,7 @@ enum mc_tool {
 struct mc_invocation {
     enum mc_tool tool;
     struct mc_strings words;
+    const char *product; /* optional: a file that appears only if it succeeds */
     pid_t process;
 };
 

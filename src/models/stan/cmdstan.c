@@ -42,8 +42,9 @@ static int build(struct mc_arena *arena, const void *context, const char *source
         mc_add_words(arena, &job, "-C", b->program->cmdstan.folder, "-f",
                      mc_path_from(arena, work, "cmdstan.mk"), mc_sprintf(arena, "WORK=%s", work),
                      "mcsweep-model");
+        job.product = mc_path_from(arena, work, "model.so");
         MC_TRY(mc_invoke(&job, 1, source, err));
-        ok = mc_read_file(arena, mc_path_from(arena, work, "model.so"), &built->library);
+        ok = mc_read_file(arena, job.product, &built->library);
     }
     return ok ? MC_OK : mc_cannot_compile_in(work, err);
 }

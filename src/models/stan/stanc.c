@@ -42,7 +42,8 @@ static int invoke(const struct mc_stanc_output *output, int program, int mir, in
     posix_spawn_file_actions_destroy(&actions);
     if (problem)
         return mc_fail(err, MC_BAD_INPUT, "cannot run %s: %s", stanc, strerror(problem));
-    if (mc_wait(process) == 0)
+    int status = mc_wait(process);
+    if (status == 0 || (status == MC_STATUS_LOST && lseek(cpp, 0, SEEK_END) > 0))
         return MC_OK;
     if (mc_stop_requested())
         return mc_fail(err, MC_STOPPED, "stopped while compiling; run the same command again");

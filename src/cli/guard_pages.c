@@ -1,21 +1,18 @@
-/* A child process runs the model with each array between guard pages. An array can
- * lie against only one of its guards, so one child tries the starts and another the ends.
- * A child that fails in any other way proves nothing: it may be the fork that the model minds. */
-#include "models/c/guard_pages.h"
+/* Runs a model with each array between guard pages. */
+#include "cli/guard_pages.h"
 
 #include "base/size.h"
+#include "models/c/bound.h"
+#include "models/c/load.h"
 #include "models/check/trial.h"
 #include "models/streams.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum side { START, END, SIDES };
 /* The guard is a multiple of any page size. */
 enum { GUARD = 1 << 20, MOST_SECONDS = 2 };
 
@@ -24,22 +21,34 @@ struct guarded {
     size_t count, size;
 };
 
-/* Only a child sets this, and its signal handler reads it. */
+/* The signal handler reads this. */
 static struct {
     struct mc_arena arena;
-    enum side side;
+    enum mc_array_side side;
     struct guarded *arrays;
     size_t count;
     const char *function;
-    struct mc_error *finding;
 } child;
+
+static void tell(const struct mc_index_message *message)
+{
+    if (!mc_index_send(MC_INDEX_CHECK_SOCKET, message, sizeof *message))
+        _exit(0);
+}
+
+static void hear(void *bytes, size_t size)
+{
+    if (!mc_index_receive(MC_INDEX_CHECK_SOCKET, bytes, size))
+        _exit(0);
+}
 
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     (void)number;
     (void)context;
+    struct mc_index_message fault = {.kind = MC_FOUND_FAULT};
     if (info->si_code > 0 && (uintptr_t)info->si_addr < GUARD)
-        mc_error_set(child.finding,
+        mc_error_set(&fault.text,
                      "%s uses a null pointer; set every field of struct data in the setup, and "
                      "declare every field of the other structs",
                      child.function);
@@ -47,11 +56,13 @@ static void on_fault(int number, siginfo_t *info, void *context)
         const struct guarded *a = &child.arrays[i];
         intptr_t offset = (intptr_t)info->si_addr - (intptr_t)a->start, size = (intptr_t)a->size;
         if (-GUARD <= offset && offset < (intptr_t)a->count * size + GUARD)
-            mc_error_set(child.finding,
+            mc_error_set(&fault.text,
                          "%s uses index %ld of %s, which has %zu element%s; indices count from 0",
                          child.function, (long)((offset < 0 ? offset - size + 1 : offset) / size),
                          a->name, a->count, a->count == 1 ? "" : "s");
     }
+    if (*fault.text.message)
+        tell(&fault);
     _exit(0);
 }
 
@@ -73,7 +84,7 @@ static char *open_array(char *room, const char *name, size_t count, size_t size)
     size_t bytes = count * size, inside = room_for(bytes) - (size_t)2 * GUARD;
     if (mprotect(room + GUARD, inside, PROT_READ | PROT_WRITE) != 0)
         _exit(0);
-    char *start = room + GUARD + (child.side == END ? inside - bytes : 0);
+    char *start = room + GUARD + (child.side == MC_ARRAY_END ? inside - bytes : 0);
     child.arrays = mc_grow(&child.arena, child.arrays, child.count, sizeof *child.arrays);
     child.arrays[child.count++] =
         (struct guarded){mc_strdup(&child.arena, name), start, count, size ? size : 1};
@@ -83,6 +94,31 @@ static char *open_array(char *room, const char *name, size_t count, size_t size)
 static void *provide(const char *name, size_t count, size_t size)
 {
     return open_array(reserve(room_for(count * size)), name, count, size);
+}
+
+static bool has_item(const char *name)
+{
+    struct mc_index_message question = {.kind = MC_ASKS_PRESENCE};
+    mc_error_set(&question.text, "%s", name);
+    tell(&question);
+    bool present;
+    hear(&present, sizeof present);
+    return present;
+}
+
+static struct mc_array get_item(const char *name, bool integers, size_t axes, const size_t *shape)
+{
+    struct mc_index_message question = {.kind = MC_ASKS_ITEM, .integers = integers, .axes = axes};
+    memcpy(question.shape, shape, axes * sizeof *shape);
+    mc_error_set(&question.text, "%s", name);
+    tell(&question);
+    struct mc_array item;
+    hear(&item, sizeof item);
+    double *values = provide(name, item.size, sizeof *values);
+    hear(values, item.size * sizeof *values);
+    item.name = name;
+    item.values = values;
+    return item;
 }
 
 /* Any point would do, but the middle of the range is often a special one. */
@@ -110,7 +146,8 @@ static struct mc_slot *next_slot(struct mc_binding *binding, const struct mc_dec
 }
 
 /* Moves every field to its own room, and returns the address from which its slot then counts. The
- * derivatives are laid out alike from `spare_gradient` on, and struct derived follows them. */
+ * derivatives are laid out alike from `spare_gradient` on, and the struct of outputs follows them.
+ */
 static char *spread_fields(struct mc_bound_model *bound, size_t width)
 {
     struct mc_binding *b = &bound->binding;
@@ -143,16 +180,17 @@ static char *spread_fields(struct mc_bound_model *bound, size_t width)
     b->columns = 0; /* the derivatives are zero already */
     b->spare_gradient = half / width;
     b->output_struct =
-        (size_t)(open_array(room + half, "struct derived", rest, width) - base) / width;
+        (size_t)(open_array(room + half, "struct derived or generated", rest, width) - base) /
+        width;
     return base;
 }
 
-static void run_guarded(struct mc_bound_model bound, struct mc_data *data)
+static void run_guarded(struct mc_bound_model bound)
 {
     struct mc_error ignored;
     child.function = ".setup";
-    bound.provide = provide;
-    if (mc_model_set_up(&child.arena, &bound, data, &ignored) != MC_OK)
+    bound.source = &(struct mc_setup_source){has_item, get_item, provide};
+    if (mc_model_set_up(&child.arena, &bound, NULL, &ignored) != MC_OK)
         return;
     size_t lanes = mc_simd_lanes(bound.model.simd);
     size_t width = lanes * sizeof(double);
@@ -178,42 +216,23 @@ static void run_guarded(struct mc_bound_model bound, struct mc_data *data)
                                               MC_NEW(&child.arena, uint64_t, lanes), active));
 }
 
-static pid_t start_child(const struct mc_bound_model *bound, struct mc_data *data, enum side side,
-                         struct mc_error *finding)
+void mc_run_between_guard_pages(void)
 {
-    pid_t process = fork();
-    if (process != 0)
-        return process;
-    child.side = side;
-    child.finding = finding;
-    int nowhere = open("/dev/null", O_RDWR);
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        dup2(nowhere, stream);
+    fcntl(MC_INDEX_CHECK_SOCKET, F_SETFD, FD_CLOEXEC);
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
     signal(SIGALRM, SIG_DFL);
     alarm(MOST_SECONDS);
-    run_guarded(*bound, data);
+    struct mc_index_task task;
+    hear(&task, sizeof task);
+    struct mc_library library = {
+        .bytes = {mc_alloc(&child.arena, task.library_size, 1), task.library_size}};
+    hear(library.bytes.start, library.bytes.size);
+    struct mc_bound_model bound = {.model = {.name = "", .simd = task.simd}};
+    struct mc_error ignored;
+    child.function = "a constructor";
+    child.side = task.side;
+    if (mc_plugin_load("", library, task.simd, &bound.plugin, &bound.model.model_hash, &ignored) ==
+        MC_OK)
+        run_guarded(bound);
     _exit(0);
-}
-
-int mc_model_try_indices(const struct mc_bound_model *bound, struct mc_data *data,
-                         struct mc_error *err)
-{
-    struct mc_error *findings = mmap(NULL, SIDES * sizeof *findings, PROT_READ | PROT_WRITE,
-                                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (findings == MAP_FAILED)
-        return MC_OK;
-    pid_t children[SIDES];
-    for (enum side side = 0; side < SIDES; side++)
-        children[side] = start_child(bound, data, side, &findings[side]);
-    int status = MC_OK;
-    for (enum side side = 0; side < SIDES; side++) {
-        while (children[side] > 0 && waitpid(children[side], NULL, 0) < 0 && errno == EINTR)
-            continue;
-        if (findings[side].message[0])
-            status = mc_fail(err, MC_BAD_INPUT, "model %s: %s", bound->model.name,
-                             findings[side].message);
-    }
-    munmap(findings, SIDES * sizeof *findings);
-    return status;
 }
