@@ -39,6 +39,7 @@ def test_variates_follow_their_laws():
         assert abs((ahead * behind).mean()) < 4 / np.sqrt(ahead.size)
 
 
+@pytest.mark.slow
 def test_same_bits_on_any_layout_and_after_extension():
     whole = sample("whole.h5", "--save-warmup", "--threads", 1)
     Path("pointwise.c").write_text(f'#define POINTWISE\n#include "{MODEL}"\n')
@@ -49,7 +50,7 @@ def test_same_bits_on_any_layout_and_after_extension():
     assert (thinned["posterior/draws"] == arrays(whole)["posterior/draws"][:, :, 4::5]).all()
 
 
-@pytest.mark.parametrize("keep", ["all", "best"])
+@pytest.mark.parametrize("keep", ["all", pytest.param("best", marks=pytest.mark.slow)])
 def test_they_change_neither_the_chains_nor_the_curve(keep):
     shape = dict(step_size="0.5,2.4,9", draws=1000)
     sample("with.h5", "--keep", keep, "--set", "invalid=1", "--require-converged", **shape)
@@ -91,6 +92,7 @@ def test_groups_pass_through_extract_and_report():
     assert "log_lik" in complaint("reduce", "damaged.h5", "--thin", 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("old, new, words", [
     (", .generate = generate", "", "gives no .generate"),
     ("out->y_rep[i]", "out->y_rep[i + 1]", ".generate uses index"),

@@ -88,6 +88,7 @@ def test_it_cannot_exit_print_or_change_the_process(library):
     assert not used.intersection({
         "abort", "__assert_fail", "exit", "stdout", "stderr", "puts", "printf", "perror", "setenv",
         "putenv", "unsetenv", "umask", "setitimer", "setlocale",
+        "fork", "_exit", "signal", "sigaction", "alarm", "timer_create",
         "chdir", "setrlimit", "omp_set_num_threads", "MPI_Init", "MPI_Init_thread",
         "MPI_Finalize", "MPI_Abort", "ompi_mpi_comm_world"})
 
@@ -116,12 +117,17 @@ def test_the_process_stays_as_the_program_set_it():
 def test_a_model_file_runs_when_the_library_was_loaded_late(library):
     Path("model.c").write_text(MODEL)
     call(sys.executable, "-c", f"""if True:
-        import ctypes
+        import ctypes, os, signal
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         lib = ctypes.CDLL({str(library)!r})
         lib.mcsweep_new.restype, lib.mcsweep_error.restype = ctypes.c_void_p, ctypes.c_char_p
         s = ctypes.c_void_p(lib.mcsweep_new())
         lib.mcsweep_set(s, b"model", b"model.c")
-        assert lib.mcsweep_run(s) == 0, lib.mcsweep_error(s)""")
+        assert lib.mcsweep_run(s) == 0, lib.mcsweep_error(s)
+        open_files = len(os.listdir("/proc/self/fd"))
+        assert lib.mcsweep_run(s) == 0 and len(os.listdir("/proc/self/fd")) == open_files
+        open("model.c", "a").write("mistake")
+        assert lib.mcsweep_run(s) == 2 and b"did not build" in lib.mcsweep_error(s)""")
 
 
 @pytest.mark.slow

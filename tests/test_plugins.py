@@ -1,14 +1,17 @@
 """Compiling, caching and loading users' models, with their own sources and libraries."""
 
+import os
 import re
 import shutil
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import (ROOT, arrays, assert_same_draws, command, complaint, environment, mcsweep,
-                     need, simd_variants)
+from support import (ROOT, arrays, assert_same_draws, call, command, complaint, environment,
+                     mcsweep, need, simd_variants)
 
 SHORT = ["--step-size", 1, "--chains", 4, "--warmup", 0, "--draws", 20]
 
@@ -113,6 +116,67 @@ def test_a_damaged_or_unwritable_cache_does_no_harm(tmp_path):
     library.write_bytes(library.read_bytes()[:5000])
     assert centre_of(model, env=cache) == 1
     assert centre_of(model, env={"XDG_CACHE_HOME": str(model.resolve())}) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+def test_the_cache_drops_what_is_old_or_beyond_its_size(tmp_path):
+    root, cache = tmp_path / "cache/mcsweep", {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+
+    def aged(name, days, size=0):
+        path = root / name
+        path.parent.mkdir(exist_ok=True)
+        with open(path, "ab") as file:
+            file.truncate(size or file.tell())
+        for member in path, path.parent:
+            os.utime(member, (time.time() - days * 86400,) * 2)
+        return path
+
+    model = write_model("used")
+    centre_of(model, env=cache)
+    used = aged(next(root.glob("*/*.so")), 200)
+    centre_of(model, env=cache)
+    a, b, c = (letter * 16 for letter in "abc")
+    kept = [used, aged(f"{a}/{a}.so", 2, 6 * 10**8), aged("mine/model.so", 200)]
+    dropped = [aged(f"{a}/{b}.so", 3, 6 * 10**8), aged(f"{b}/{a}.so", 100),
+               aged(f"{c}/inputs", 5).parent]
+    centre_of(write_model("new"), env=cache)
+    assert all(path.exists() for path in kept) and not any(path.exists() for path in dropped)
+
+
+@pytest.mark.unsanitized
+def test_a_cache_that_may_hold_no_programs(tmp_path):
+    Path("cache").mkdir()
+    jail = [need("unshare"), "-rm", "sh", "-c",
+            'mount -t tmpfs -o noexec none cache && exec "$@"', "sh"]
+    if subprocess.run([*jail, "true"], capture_output=True).returncode:
+        pytest.skip("this user cannot mount in a namespace")
+    subprocess.run([*jail, *command("run", "--model", write_model(), *SHORT)], check=True,
+                   env=environment({"XDG_CACHE_HOME": str(tmp_path / "cache")}))
+
+
+@pytest.mark.slow
+def test_a_library_needs_no_symbol_of_ours_and_may_be_overwritten_in_use():
+    Path("model.c").write_text(MODEL.replace('#include "centre.h"', "#define CENTRE 1"))
+    mcsweep("compile", "model.c")
+    assert "Sleef" not in call("nm", "-Du", "model.so")
+    with subprocess.Popen(command("run", "--model", "model.so", *SHORT, "--thin", "1e9", "--threads",
+                                  1, "--max-time", "0.5s"),
+                          env=environment(), stderr=subprocess.PIPE) as job:
+        assert b"model.so" in job.stderr.readline()
+        Path("model.so").write_bytes(b"")
+        assert job.wait() == 75
+
+
+@pytest.mark.slow
+def test_children_are_no_ranks_and_sigchld_may_be_ignored():
+    Path("cc").write_text('#!/bin/sh\nenv >>seen\nexec cc "$@"\n')
+    Path("cc").chmod(0o755)
+    compiler = {"CC": str(Path("cc").resolve())}
+    assert centre_of(write_model(), env=compiler, ranks=2) == 1
+    assert not re.search(r"^(PMIX?_|OMPI_COMM_WORLD)", Path("seen").read_text(), re.MULTILINE)
+    assert centre_of(write_model(centre=2),
+                     preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)) == 2
 
 
 def test_a_library_serves_every_variant_without_a_compiler():

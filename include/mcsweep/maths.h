@@ -49,12 +49,12 @@ typedef mc_real mc_sleef_number;
 #endif
 
 /* X(name, ulps) for those of one argument, X2 for two. A change needs a new MC_ABI_VERSION. */
+// clang-format off
 #define MC_EACH_SLEEF(X, X2)                                                                       \
-    X(expm1, u10)                                                                                  \
-    X(log10, u10)                                                                                  \
-    X(lgamma, u10) X(erf, u10) X(erfc, u15) X(sin, u10) X(cos, u10) X(tan, u10) X(asin, u10)       \
-        X(acos, u10) X(atan, u10) X(sinh, u10) X(cosh, u10) X(tanh, u10) X2(atan2, u10)            \
-            X2(pow, u10)
+    X(expm1, u10) X(log10, u10) X(lgamma, u10) X(erf, u10) X(erfc, u15) X(sin, u10) X(cos, u10)    \
+    X(tan, u10) X(asin, u10) X(acos, u10) X(atan, u10) X(sinh, u10) X(cosh, u10) X(tanh, u10)      \
+    X2(atan2, u10) X2(pow, u10)
+// clang-format on
 
 #define MC_SLEEF_MEMBER(name, ulps) mc_sleef_number (*name##_of)(mc_sleef_number);
 #define MC_SLEEF_MEMBER_2(name, ulps)                                                              \
