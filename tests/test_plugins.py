@@ -160,9 +160,9 @@ def test_a_library_needs_no_symbol_of_ours_and_may_be_overwritten_in_use():
     Path("model.c").write_text(MODEL.replace('#include "centre.h"', "#define CENTRE 1"))
     mcsweep("compile", "model.c")
     assert "Sleef" not in call("nm", "-Du", "model.so")
-    with subprocess.Popen(command("run", "--model", "model.so", *SHORT, "--thin", "1e9", "--threads",
-                                  1, "--max-time", "0.5s"),
-                          env=environment(), stderr=subprocess.PIPE) as job:
+    flags = [*SHORT, "--thin", "1e9", "--threads", 1, "--max-time", "0.5s"]
+    with subprocess.Popen(command("run", "--model", "model.so", *flags), env=environment(),
+                          stderr=subprocess.PIPE) as job:
         assert b"model.so" in job.stderr.readline()
         Path("model.so").write_bytes(b"")
         assert job.wait() == 75

@@ -83,11 +83,12 @@ static void *load_from_memory(struct mc_contents bytes)
     if (dl_iterate_phdr(find_loaded, &search))
         return dlopen(search.path, RTLD_NOW | RTLD_LOCAL);
     char self[PATH_MAX];
-    MC_SCOPED_FD(fd) = memfd_create(search.name, MFD_CLOEXEC);
-    if (fd < 0 || !mc_write_at(fd, bytes.start, bytes.size, 0) || !realpath("/proc/self", self))
-        return NULL;
-    void *handle = dlopen(mc_sprintf(&arena, "%s/fd/%d", self, fd), RTLD_NOW | RTLD_LOCAL);
-    fd = handle ? -1 : fd;
+    int fd = memfd_create(search.name, MFD_CLOEXEC);
+    void *handle = NULL;
+    if (fd >= 0 && mc_write_at(fd, bytes.start, bytes.size, 0) && realpath("/proc/self", self))
+        handle = dlopen(mc_sprintf(&arena, "%s/fd/%d", self, fd), RTLD_NOW | RTLD_LOCAL);
+    if (!handle)
+        mc_close_fd(&fd);
     return handle;
 }
 
