@@ -4,16 +4,23 @@ import shlex
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from hard_targets import HARD, errors, modes, normal
+from hard_targets import HARD, Hard, errors, modes, normal
 from reducing import Verdict
 from support import mcsweep
+
+TRAP = Hard("mc_log_sum_exp(mc_normal_lpdf(x[0], 1, 0.05), mc_normal_lpdf(x[0], -1, 0.05) - 100)",
+            [stats.norm(1, 0.05)])
 
 # The target, the first flags, words of the first advice, and whether a setting can cure it.
 FAILURES = {
     "too few draws": (normal(0, 1), "--sampler nuts --draws 40", "needs about", True),
     "steps too long": (normal(0, 1e-4), "--sampler rwm", "steps are too long", True),
     "steps too short": (normal(0, 1e4), "--sampler rwm", "steps are too short", True),
+    "unlike scales": (HARD["unlike scales"], "--step-size 1e-8:1:9", "--pilot auto", True),
+    "a ridge": (HARD["ridge"], "--step-size 1e-6:1:7", "--pilot auto", True),
+    "a trap": (TRAP, "--sampler adaptive", "trapped 100 below", True),
     "separate modes": (HARD["switching labels"], "--sampler nuts", "separate modes", True),
     "a mode that tuning hides": (HARD["two boxes"], "--sampler adaptive", "separate modes", True),
     "a missed mode in a sweep": (modes([0.5, 0.5], [[0], [300]], [1, 1], ".start = {-5, 305}"),
@@ -31,7 +38,7 @@ FAILURES = {
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("name", [
-    pytest.param(name, marks=[] if name in ("too few draws", "separate modes") else pytest.mark.slow)
+    pytest.param(name, marks=[] if name in ("too few draws", "a trap") else pytest.mark.slow)
     for name in FAILURES])
 def test_following_the_advice(name):
     target, flags, words, curable = FAILURES[name]

@@ -66,6 +66,7 @@ def test_the_manual_names_every_dataset_and_no_other():
              for name in samplers]
     assert len(files) >= 9
     mcsweep("extract", sample("run.h5", "--save-warmup"), "--step-size", 1, "-o", "one.h5")
+    files.append(sample("piloted.h5", "--pilot", "auto"))
     found, written = set(), set()
     for path in [*files, "run.h5", "one.h5"]:
         attributes, datasets = members(path)

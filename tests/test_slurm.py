@@ -65,7 +65,8 @@ def test_a_cancelled_job_stays_cancelled_and_restarts_are_capped():
     assert "Restarts=0" in log and "Unfinished after 1 restarts" in log
 
 
-@pytest.mark.parametrize("what", [["--step-size", "0.5:8:7"], ["--sampler", "nuts"]])
+@pytest.mark.parametrize("what", [["--step-size", "0.5:8:7"], ["--sampler", "nuts"],
+                                  ["--pilot", "auto"]])
 def test_an_array_equals_one_job(what):
     sweep = ["--chains", "7", *what, "--draws", "3000"]
     log = on_cluster("""
@@ -73,7 +74,7 @@ def test_an_array_equals_one_job(what):
         within is "${join#job }" COMPLETED
         cat slurm-*
     """, *sweep)
-    assert log.count("2 ranks x 1 thread") == 3
+    assert log.count("2 ranks x 1 thread") == 3 + ("--pilot" in what)
     mcsweep("run", *sweep, "-o", "single.h5")
     assert_same_draws("joined.h5", "single.h5")
     assert table("curve", "joined.h5").equals(table("curve", "single.h5"))

@@ -22,6 +22,13 @@ void mc_factor_of_scales(const mc_real *scales, mc_real *factor, size_t dim)
         factor[mc_diagonal(i)] = scales[i];
 }
 
+void mc_factor_of_pilot(const struct mc_pilot *pilot, const double *entries, mc_real *factor)
+{
+    for (size_t i = 0; i < pilot->shape.dim; i++)
+        for (size_t j = 0; j <= i; j++)
+            *factor++ = mc_splat(mc_pilot_entry(pilot, entries, i, j));
+}
+
 void mc_factor_refit(const struct mc_running_moments *moments, size_t v, mc_real stretch,
                      mc_real trust, mc_real *factor)
 {

@@ -3,6 +3,7 @@
 
 #include "adapt/moments.h"
 #include "adapt/windows.h"
+#include "base/pilot.h"
 
 /* Learning has two stages. Many short windows let the factor grow into directions that the chain
  * has hardly moved in, and forget its way in from the start. A few long ones make it precise. */
@@ -19,6 +20,10 @@ struct mc_window mc_stages_window(struct mc_stages *stages, uint64_t transition)
 
 #define mc_factor_of_scales MC_VARIANT(mc_factor_of_scales)
 void mc_factor_of_scales(const mc_real *scales, mc_real *factor, size_t dim);
+
+/* `entries` is one of the pilot's factors. */
+#define mc_factor_of_pilot MC_VARIANT(mc_factor_of_pilot)
+void mc_factor_of_pilot(const struct mc_pilot *pilot, const double *entries, mc_real *factor);
 
 /* Blends the points of vector v with `stretch` times the factor so far, and spoils the moments.
  * That is the only regularisation, so units and correlations do not matter. The factor counts for

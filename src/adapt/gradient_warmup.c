@@ -10,6 +10,7 @@ enum { SHORTEST_WITH_METRIC = 10 };
 enum { MOST_TRIALS = 200 };
 /* A shorter window says too little of a mode. */
 enum { SHORTEST_WEIGHED = 15 };
+enum { SHORTEST_WINDOW = 5 };
 
 int mc_warmup_prepare(struct mc_arena *arena, const struct mc_model *model,
                       const struct mc_sampler_options *options, const void **prepared,
@@ -44,6 +45,7 @@ void mc_warmup_describe(struct mc_gradient_sampler *sampler, const struct mc_bat
     uint64_t last_stretch = (uint64_t)fmax(0.15 * (double)warmup, fmin(0.4 * (double)warmup, 40));
     if (warmup >= SHORTEST_WITH_METRIC)
         self->metric_span = (struct mc_window){0, warmup - last_stretch};
+    self->shortest_window = options->pilot ? MC_SHORTEST_WINDOW_AFTER_PILOT : SHORTEST_WINDOW;
     self->init = mc_gradient_init_describe(layout, batch->dim);
     self->rough_steps = mc_layout_state(layout, 1);
     self->target = mc_layout_state(layout, 1);
@@ -94,7 +96,9 @@ static void settle_step_size(struct mc_gradient_warmup *self, struct mc_batch *b
 
 static struct mc_window window_at(const struct mc_gradient_warmup *self, uint64_t now)
 {
-    return mc_window_at((struct mc_schedule){self->metric_span, .first = 5, .growth = 1.4}, now);
+    return mc_window_at(
+        (struct mc_schedule){self->metric_span, .first = self->shortest_window, .growth = 1.4},
+        now);
 }
 
 /* Another window must be left, in which to learn the new place. */
@@ -109,14 +113,18 @@ void mc_warmup_start(void *sampler, struct mc_batch *batch)
     memcpy(self->given_step_size, batch->step_size, batch->vectors * sizeof(mc_real));
     mc_fill(self->target, batch->vectors, self->first_target);
     mc_fill(batch->step_size, batch->vectors, 1);
-    for (size_t v = 0; v < batch->vectors; v++)
+    const struct mc_pilot *pilot = batch->options->pilot;
+    for (size_t v = 0; v < batch->vectors; v++) {
         mc_learner_start(&self->learner, v);
+        if (pilot)
+            mc_learner_take_pilot(&self->learner, v, pilot);
+    }
     if (self->metric_span.end > 0) {
         struct mc_window last = window_at(self, self->metric_span.end - 1);
         mc_gradient_init_start(&self->init, batch,
                                may_leave_mode_after(self, window_at(self, last.begin - 1)));
         mc_hamiltonian_refresh(self->hamiltonian, batch);
-        for (size_t v = 0; v < batch->vectors; v++)
+        for (size_t v = 0; !pilot && v < batch->vectors; v++)
             mc_learner_guess(&self->learner, v, &self->hamiltonian->force[v * batch->dim]);
     }
     settle_step_size(self, batch, 0);
@@ -170,18 +178,24 @@ static mc_real final_target(mc_real rough_steps_per_transition)
 void mc_warmup_adapt(struct mc_gradient_warmup *self, struct mc_batch *batch, uint64_t now)
 {
     struct mc_window last = window_at(self, now - 1), next = window_at(self, now);
+    bool changes_metric = self->learning && last.end - last.begin >= self->shortest_window;
+    bool tunes_on = self->learning && !changes_metric && tunes_at(self, batch, now);
     if (may_leave_mode_after(self, last))
         mc_leave_negligible_modes(&self->init, &self->learner, batch, now);
     for (size_t v = 0; v < batch->vectors; v++) {
-        batch->step_size[v] = mc_averaging_result(&self->averaging[v]);
-        if (self->learning)
+        if (!tunes_on)
+            batch->step_size[v] = mc_averaging_result(&self->averaging[v]);
+        if (changes_metric)
             mc_learner_update(&self->learner, v, next.end - next.begin,
                               next.end == self->metric_span.end);
         if (now == self->metric_span.end && self->chooses_target)
             self->target[v] = final_target(self->rough_steps[v] / (double)(last.end - last.begin));
         self->rough_steps[v] = mc_splat(0);
     }
-    settle_step_size(self, batch, now);
+    if (tunes_on)
+        mc_hamiltonian_refresh(self->hamiltonian, batch);
+    else
+        settle_step_size(self, batch, now);
 }
 
 void mc_warmup_advance(struct mc_gradient_warmup *self, struct mc_batch *batch, uint64_t count,

@@ -8,6 +8,7 @@
  */
 #include "adapt/metric_learning.h"
 
+#include "adapt/covariance.h"
 #include "base/stop.h"
 #include "lanes/definite.h"
 
@@ -228,4 +229,28 @@ void mc_learner_update(const struct mc_metric_learner *learner, size_t v, uint64
         promising = ALL_LANES;
     bool long_enough = next_is_last || next_length >= metric->dim / 4;
     learner->gathering[v] = mc_indicator(promising | (metric->dense[v] > 0)) * (double)long_enough;
+}
+
+void mc_learner_take_pilot(const struct mc_metric_learner *learner, size_t v,
+                           const struct mc_pilot *pilot)
+{
+    const struct mc_metric_factor *metric = learner->metric;
+    size_t dim = metric->dim;
+    if (learner->kind == MC_METRIC_UNIT)
+        return;
+    for (size_t i = 0; i < dim; i++) {
+        double variance = 0;
+        for (size_t j = pilot->shape.dense ? 0 : i; j <= i; j++) {
+            double entry = mc_pilot_entry(pilot, pilot->factor, i, j);
+            variance += entry * entry;
+        }
+        learner->work[0][i] = mc_sqrt(mc_splat(variance));
+    }
+    make_diagonal(metric, v, ALL_LANES, learner->work[0]);
+    if (!metric->lower || !pilot->shape.dense)
+        return;
+    mc_factor_of_pilot(pilot, pilot->factor, &metric->lower[v * mc_triangle(dim)]);
+    metric->dense[v] = learner->gathering[v] = mc_splat(1);
+    if (learner->kind == MC_METRIC_AUTO)
+        keep_dense_if_it_pays(learner, v, ALL_LANES);
 }

@@ -33,6 +33,11 @@ void mc_learner_start(const struct mc_metric_learner *learner, size_t v);
 #define mc_learner_guess MC_VARIANT(mc_learner_guess)
 void mc_learner_guess(const struct mc_metric_learner *learner, size_t v, const mc_real *force);
 
+/* In place of that guess. */
+#define mc_learner_take_pilot MC_VARIANT(mc_learner_take_pilot)
+void mc_learner_take_pilot(const struct mc_metric_learner *learner, size_t v,
+                           const struct mc_pilot *pilot);
+
 #define mc_learner_add MC_VARIANT(mc_learner_add)
 void mc_learner_add(const struct mc_metric_learner *learner, size_t v, mc_mask lanes,
                     const mc_real *position, const mc_real *force);

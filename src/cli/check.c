@@ -7,6 +7,7 @@
 #include "parallel/ranks.h"
 #include "run/disk.h"
 #include "run/estimate.h"
+#include "run/pilot.h"
 
 /* A full probe makes tens of calls, and many more for a gradient. */
 static const double brief_above_seconds = 0.05;
@@ -44,6 +45,11 @@ static void print_costs(const struct mc_plan *plan, const struct mc_estimate *es
     mc_describe_plan(stdout, plan);
     printf("model:     %zu dimensions, %zu values in a draw, %s\n", model->dim, model->columns,
            model->gradient ? "gradient agrees with differences" : "no gradient");
+    if (mc_pilot_is_due(plan))
+        printf("pilot:     %s, which takes about %s more\n", plan->settings->pilot,
+               mc_text_of_seconds(estimate->pilot_seconds).text);
+    else if (plan->pilot)
+        printf("pilot:     %s, which is ready\n", plan->settings->pilot);
     print_time(estimate);
     printf("memory:    %s on each rank to sample, at most %s to reduce\n",
            mc_text_of_bytes((double)plan->batching.bytes).text,
@@ -62,6 +68,12 @@ int mc_command_check(const struct mc_settings *settings, struct mc_error *err)
     struct mc_plan plan;
     MC_TRY(mc_plan_make(&arena, settings, &plan, err));
     struct mc_estimate estimate = {0};
+    if (mc_pilot_is_due(&plan)) {
+        struct mc_plan pilot;
+        MC_TRY(mc_plan_pilot(&arena, &plan, &pilot, err));
+        MC_TRY(MC_ON_FIRST_RANK(mc_estimate_time(&arena, &pilot, &estimate, err), err));
+        estimate = (struct mc_estimate){.pilot_seconds = estimate.sampling_seconds};
+    }
     MC_TRY(MC_ON_FIRST_RANK(try_model(&arena, &plan, &estimate, err), err));
 
     struct mc_paths paths = mc_paths_of(&arena, settings->output);

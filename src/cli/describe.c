@@ -44,6 +44,8 @@ void mc_describe_plan(FILE *out, const struct mc_plan *plan)
     const struct mc_run_shape *shape = &plan->header.shape;
     const struct mc_job *job = &plan->job;
     size_t threads = job->model->thread_safe ? plan->resources.threads : 1;
+    if (plan->settings->pilot_only)
+        fputs("pilot: ", out);
     fprintf(out, "%s on %s: ", job->sampler->name, job->model->name);
     if (shape->step_sizes)
         fprintf(out, "%zu step size%s x ", shape->steps, plural(shape->steps));

@@ -3,6 +3,7 @@
 #include "config/values.h"
 
 #include "base/hash.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "input/file.h"
 #include "input/item.h"
@@ -88,6 +89,13 @@ static int read_rows(struct mc_value *value, struct mc_init *rows, struct mc_err
     MC_TRY(mc_read_text(arena, path, "CSV file", MC_MAX_DATA_BYTES, &text, err));
     if (value->key->type == &mc_init_type && *mc_span_trim(text).start == '{')
         return read_json_row(arena, path, text, rows, err);
+    struct mc_covariance table = {0};
+    if (value->key->type == &mc_scales_type)
+        MC_TRY(mc_read_covariance_table(arena, path, text, &table, err));
+    *rows = (struct mc_init){
+        .rows = table.size, .columns = table.size, .values = table.values, .names = table.names};
+    if (table.size > 0)
+        return MC_OK;
     MC_TRY(mc_items_from_csv(arena, path, text, false, &list, err));
     MC_TRY(check_names(list, err));
     /* A row too many shows in the output of evaluate. */
@@ -135,6 +143,12 @@ static int parse_rows(struct mc_value *value, struct mc_init *rows, struct mc_er
     return MC_OK;
 }
 
+bool mc_names_run(const char *path)
+{
+    return mc_has_extension(path, ".h5") || mc_has_extension(path, ".hdf5") ||
+           mc_has_extension(path, ".nc") || mc_has_extension(path, ".partial");
+}
+
 static int parse_init(struct mc_value *value, void *field, struct mc_error *err)
 {
     struct mc_init *init = field;
@@ -145,6 +159,10 @@ static int parse_init(struct mc_value *value, void *field, struct mc_error *err)
             init->low >= init->high || !isfinite(init->high - init->low))
             return mc_fail(err, MC_BAD_INPUT, "'%.60s' is not a range LO:HI with LO below HI",
                            value->text);
+        return MC_OK;
+    }
+    if (mc_names_run(value->text)) {
+        *init = (struct mc_init){MC_INIT_RUN, .path = value->text = mc_value_path(value)};
         return MC_OK;
     }
     MC_TRY(parse_rows(value, init, err));
@@ -200,6 +218,28 @@ static int parse_scales(struct mc_value *value, void *field, struct mc_error *er
     options->proposal_scale_count = count;
     options->proposal_is_covariance = covariance;
     options->proposal_names = rows.rows == 1 || covariance ? rows.names : NULL;
+    return MC_OK;
+}
+
+int mc_read_covariance(struct mc_arena *arena, const char *path, struct mc_covariance *covariance,
+                       struct mc_error *err)
+{
+    struct mc_value value = {mc_key_named("proposal_scale", MC_RUN),
+                             {.text = path},
+                             .folder = "",
+                             .text = path,
+                             .arena = arena};
+    struct mc_init rows;
+    MC_TRY(read_rows(&value, &rows, err));
+    if (!rows.names || rows.rows != rows.columns)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s is neither a run, whose name ends in .h5, nor a square covariance under "
+                       "a line of names; one without names goes to --proposal-scale",
+                       path);
+    for (size_t i = 0; rows.faults && i < rows.columns; i++)
+        if (rows.faults[i])
+            return mc_fail(err, MC_BAD_INPUT, "%s", rows.faults[i]);
+    *covariance = (struct mc_covariance){rows.rows, rows.names, rows.values};
     return MC_OK;
 }
 

@@ -65,9 +65,15 @@ const struct mc_key mc_keys[] = {
      "and threads.",
      MODELLING, .role = MC_SHAPES_DRAWS, FIELD(count, seed), .fallback = "1"},
     {"init", "START", "Where chains start, on the constrained scale: a point (-2,-1.5), a range "
-     "to draw from (-6:6), a CSV file of points that chains take in turn, or auto for the "
-     "model's dispersed range.",
+     "to draw from (-6:6), a CSV file of points that chains take in turn, RUN.h5 for the "
+     "last draws of a run, or auto for the model's dispersed range.",
      SAMPLING, .role = MC_STORED, FIELD(init, init), .unset = "auto"},
+    {"pilot", "auto|FILE", "Take starts and the proposal's shape from a short run made first, from "
+     "an earlier RUN.h5, or from a covariance with the parameters' names.",
+     SAMPLING, .role = MC_STORED, FIELD(pilot, pilot), .unset = "none"},
+    {"pilot_only", NULL, "Make only the short run of pilot: auto, as the output, for several runs "
+     "to share.",
+     SAMPLING, FIELD(switch, pilot_only)},
     {"superchains", "N", "Split the chains into N equal blocks, each with one start, for nested "
      "R-hat.",
      SAMPLING, .role = MC_SHAPES_DRAWS, FIELD(count, superchains), .least = 2,

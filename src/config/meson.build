@@ -1,6 +1,7 @@
 sources += files(
   'arrays.c',
   'command.c',
+  'covariance.c',
   'grids.c',
   'keys.c',
   'lists.c',

@@ -150,6 +150,15 @@ static int parse_model(struct mc_value *value, void *field, struct mc_error *err
 }
 const struct mc_key_type mc_model_type = {.parse = parse_model};
 
+static int parse_pilot(struct mc_value *value, void *field, struct mc_error *err)
+{
+    if (strcasecmp(value->text, "auto") != 0)
+        return parse_path(value, field, err);
+    *(const char **)field = value->text = "auto";
+    return MC_OK;
+}
+const struct mc_key_type mc_pilot_type = {.parse = parse_pilot};
+
 /* A positive number and one of the units, which end at a NULL name. */
 static bool parse_quantity(const char *text, const struct unit *units, double *quantity)
 {

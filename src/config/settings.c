@@ -239,6 +239,23 @@ int mc_settings_complete(struct mc_arena *arena, struct mc_run_defaults defaults
     return MC_OK;
 }
 
+void mc_settings_inherit(struct mc_settings *to, const struct mc_settings *from)
+{
+    static const char *const stored[] = {"model", "data", "set", "init"};
+    for (size_t i = 0; i < MC_COUNT(stored); i++) {
+        size_t index = (size_t)(mc_key_named(stored[i], MC_RUN) - mc_keys);
+        to->texts[index] = from->texts[index];
+    }
+    to->model = from->model;
+    to->callback = from->callback;
+    to->data = from->data;
+    to->set = from->set;
+    to->init = from->init;
+    to->force = from->force;
+    to->checkpoint_every = from->checkpoint_every;
+    to->max_time = from->max_time;
+}
+
 bool mc_settings_given(const struct mc_settings *settings, const char *name)
 {
     const struct mc_key *key = mc_key_named(name, settings->command);

@@ -45,12 +45,19 @@ struct mc_items {
 };
 
 struct mc_init {
-    enum { MC_INIT_MODEL, MC_INIT_RANGE, MC_INIT_POINTS } kind;
+    enum { MC_INIT_MODEL, MC_INIT_RANGE, MC_INIT_POINTS, MC_INIT_RUN } kind;
+    const char *path;          /* of a run, whose last draws become the points */
     double low, high;          /* of a range */
     size_t rows, columns;      /* of points; a point typed in place is one row */
     const double *values;      /* [rows][columns]; NaN where a named column holds no number */
     const char *const *names;  /* [columns] if they came from a file with a header, else NULL */
     const char *const *faults; /* with names: NULL, or the message if that column is needed */
+};
+
+struct mc_covariance {
+    size_t size;
+    const char *const *names;
+    const double *values; /* [size][size] */
 };
 
 struct mc_step_choice {
@@ -84,6 +91,8 @@ struct mc_settings {
     uint64_t chains, draws, thin, seed, superchains;
     bool save_warmup;
     struct mc_init init;
+    const char *pilot; /* "auto", or a file */
+    bool pilot_only;
     struct mc_init at;                 /* the points of evaluate */
     struct mc_sampler_options options; /* complete, and the home of `warmup` */
 
@@ -145,6 +154,15 @@ struct mc_run_defaults {
 /* For run and check, once: fills in and checks all that depends on the sampler. */
 int mc_settings_complete(struct mc_arena *arena, struct mc_run_defaults defaults,
                          struct mc_settings *settings, struct mc_error *err);
+
+/* Copies what says which posterior to sample and from where, and how to use the machine. */
+void mc_settings_inherit(struct mc_settings *to, const struct mc_settings *from);
+
+/* Whether a file given to `init` or `pilot` is a run, by its name. */
+bool mc_names_run(const char *path);
+/* A file given to `pilot` that is not. */
+int mc_read_covariance(struct mc_arena *arena, const char *path, struct mc_covariance *covariance,
+                       struct mc_error *err);
 
 /* Whether the user gave the key called `name`. */
 bool mc_settings_given(const struct mc_settings *settings, const char *name);

@@ -24,14 +24,18 @@ struct mc_key_type {
 
 /* scalars.c */
 extern const struct mc_key_type mc_count_type, mc_real_type, mc_switch_type, mc_choice_type,
-    mc_word_type, mc_path_type, mc_model_type, mc_size_type, mc_duration_type, mc_shard_type,
-    mc_step_type, mc_discard_type;
+    mc_word_type, mc_path_type, mc_model_type, mc_pilot_type, mc_size_type, mc_duration_type,
+    mc_shard_type, mc_step_type, mc_discard_type;
 /* grids.c */
 extern const struct mc_key_type mc_grid_type, mc_ladder_type, mc_probabilities_type;
 /* arrays.c */
 extern const struct mc_key_type mc_init_type, mc_points_type, mc_scales_type;
 /* lists.c */
 extern const struct mc_key_type mc_items_type, mc_words_type;
+
+/* covariance.c. Leaves the size 0 if the text is no such table. */
+int mc_read_covariance_table(struct mc_arena *arena, const char *path, struct mc_span text,
+                             struct mc_covariance *covariance, struct mc_error *err);
 
 /* A whole number, which may be written 1e6 or 10_000. */
 bool mc_parse_count(const char *text, uint64_t *count);

@@ -40,11 +40,18 @@ struct mc_worker {
     mc_real *acceptance_sum, *moves, *start_point;
     struct mc_trace trace;
     struct mc_unvisited unvisited;
+    mc_real *visits; /* [vectors][mode of the pilot]; NULL unless it has several */
     /* For samplers that deliver lane by lane: transitions before the next stored draw, and the
      * place of that draw in the trace. */
     uint64_t *until_stored;
     size_t *next_draw;
 };
+
+/* An inactive lane holds a copy of the last. */
+static inline const struct mc_local_chain *mc_chain_in(const struct mc_worker *worker, size_t lane)
+{
+    return worker->chains[lane < worker->chain_count ? lane : worker->chain_count - 1];
+}
 
 /* One stream for each `sharing` chains, into random[vectors]. */
 #define mc_worker_seed MC_VARIANT(mc_worker_seed)
@@ -85,3 +92,13 @@ void mc_unvisited_describe(struct mc_worker *worker);
 /* Takes in the first `count` draws of the trace, of which the first is the chain's `first`. */
 #define mc_unvisited_update MC_VARIANT(mc_unvisited_update)
 void mc_unvisited_update(struct mc_worker *worker, uint64_t first, size_t count);
+
+/* Sets the positions of these lanes, after `tries` that had no density. */
+#define mc_start_from_pilot MC_VARIANT(mc_start_from_pilot)
+void mc_start_from_pilot(struct mc_worker *worker, size_t v, mc_mask lanes, int tries);
+
+#define mc_visits_describe MC_VARIANT(mc_visits_describe)
+void mc_visits_describe(struct mc_worker *worker);
+/* Takes in the first `count` draws of the trace. */
+#define mc_visits_update MC_VARIANT(mc_visits_update)
+void mc_visits_update(struct mc_worker *worker, size_t count);

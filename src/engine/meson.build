@@ -9,6 +9,7 @@ lane_sources += files(
   'advance.c',
   'batch.c',
   'layout.c',
+  'pilot.c',
   'starts.c',
   'trace.c',
   'unvisited.c',

@@ -1,6 +1,8 @@
 /* What a sampler is told about the run. Nothing here depends on `draws` or the layout. */
 #pragma once
 
+#include "base/pilot.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,6 +18,7 @@ struct mc_sampler_options {
     size_t proposal_scale_count;
     bool proposal_is_covariance;
     const char *const *proposal_names; /* [dim], if a file gave any */
+    const struct mc_pilot *pilot;
     double jump_probability;
     const double *temperatures;
     size_t temperature_count;

@@ -8,17 +8,12 @@
 
 enum { MAX_TRIES = 100 };
 
-static const struct mc_local_chain *chain_of(const struct mc_worker *worker, size_t lane)
-{
-    return worker->chains[mc_smaller(lane, worker->chain_count - 1)];
-}
-
 void mc_worker_seed(const struct mc_worker *worker, struct mc_random *random,
                     enum mc_stream_purpose purpose, size_t sharing)
 {
     const struct mc_job *job = worker->job;
     for (size_t lane = 0; lane < worker->batch.vectors * MC_LANES; lane++) {
-        const struct mc_local_chain *chain = chain_of(worker, lane);
+        const struct mc_local_chain *chain = mc_chain_in(worker, lane);
         struct mc_stream_key key = {
             .seed = job->seed, .chain = chain->number / sharing, .purpose = purpose};
         memcpy(&key.step_size_bits, &chain->step_size, sizeof chain->step_size);
@@ -37,7 +32,7 @@ static void take_given_points(struct mc_worker *worker, size_t v)
     const struct mc_starts *starts = &worker->job->starts;
     size_t dim = worker->batch.dim;
     for (size_t lane = 0; lane < MC_LANES; lane++) {
-        size_t row = chain_of(worker, v * MC_LANES + lane)->number / starts->sharing;
+        size_t row = mc_chain_in(worker, v * MC_LANES + lane)->number / starts->sharing;
         set_lane(&worker->batch.position[v * dim], lane,
                  &starts->positions[row % starts->point_count * dim], dim);
     }
@@ -133,10 +128,13 @@ static int find_starts(struct mc_worker *worker, struct mc_error *err)
     const struct mc_starts *starts = &worker->job->starts;
     mc_real *tried_lp = batch->acceptance;
     size_t unplaced = 0; /* the first vector with a lane that has no start yet */
-    for (int tries = starts->point_count ? 1 : MAX_TRIES; tries > 0; tries--) {
+    for (int tries = 0; tries < (starts->point_count && !starts->scattered ? 1 : MAX_TRIES);
+         tries++) {
         for (size_t v = 0; v < batch->vectors; v++) {
             mc_mask lanes = batch->lp[v] == -INFINITY;
-            if (starts->point_count)
+            if (starts->scattered)
+                mc_start_from_pilot(worker, v, lanes, tries);
+            else if (starts->point_count)
                 take_given_points(worker, v);
             else if (starts->ranged)
                 lanes =
@@ -145,7 +143,8 @@ static int find_starts(struct mc_worker *worker, struct mc_error *err)
                 draw_in_model_range(worker, v, lanes, &batch->position[v * batch->dim]);
             worker->pending[v] = lanes & batch->active[v];
         }
-        mc_batch_density(batch, worker->pending, batch->position, tried_lp);
+        (starts->scattered ? mc_batch_explore : mc_batch_density)(batch, worker->pending,
+                                                                  batch->position, tried_lp);
         MC_TRY(mc_worker_outcome(worker, MC_BAD_INPUT, err));
         for (size_t v = 0; v < batch->vectors; v++)
             batch->lp[v] = mc_max(batch->lp[v], tried_lp[v]);
@@ -191,7 +190,7 @@ int mc_worker_start(struct mc_worker *worker, struct mc_error *err)
         for (size_t i = 0; i < columns; i++)
             batch->first_nan[v * columns + i] = mc_splat(NAN);
         for (size_t lane = 0; lane < MC_LANES; lane++)
-            batch->step_size[v][lane] = chain_of(worker, v * MC_LANES + lane)->step_size;
+            batch->step_size[v][lane] = mc_chain_in(worker, v * MC_LANES + lane)->step_size;
     }
     if (worker->job->sampler->start)
         worker->job->sampler->start(worker->sampler, batch);

@@ -141,8 +141,10 @@ void mc_trace_flush(struct mc_worker *worker, size_t count, struct mc_draw_block
     const struct mc_job *job = worker->job;
     const struct mc_model *model = job->model;
     size_t vectors = worker->batch.vectors, variables = model->variable_count;
-    if (!block->warmup)
+    if (!block->warmup) {
         mc_unvisited_update(worker, block->first + block->count, count);
+        mc_visits_update(worker, count);
+    }
     if (!model->identity)
         complete_draws(worker, count, block);
 

@@ -50,6 +50,7 @@ static void describe(struct mc_arena *arena, struct mc_worker *worker, const str
     worker->sampler = mc_alloc(arena, 1, job->sampler->self_size);
     job->sampler->describe(worker->sampler, batch, layout);
     mc_unvisited_describe(worker);
+    mc_visits_describe(worker);
 }
 
 static void measure(struct mc_arena *arena, const struct mc_job *job,

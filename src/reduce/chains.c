@@ -127,6 +127,22 @@ static double *field_of(struct reader *reader, size_t chain, size_t offset)
 
 #define FIELD(name) offsetof(struct mc_chain_facts, name)
 
+static uint8_t count_lost_modes(struct reader *reader)
+{
+    int stat = mc_find_chain_stat(reader->run, "pilot_visits");
+    size_t chains = reader->point->shape->chains;
+    double *visits = MC_NEW(reader->arena, double, stat < 0 ? 0 : chains);
+    uint8_t lost = 0;
+    for (size_t mode = 0; stat >= 0 && mode < reader->run->chain_stats[stat].length; mode++) {
+        read_chain_stat(reader, "pilot_visits", (struct mc_range){mode, 1}, visits);
+        double total = 0;
+        for (size_t chain = 0; chain < chains; chain++)
+            total += visits[chain];
+        lost += total == 0;
+    }
+    return lost;
+}
+
 static void read_totals(struct reader *reader)
 {
     static const struct {
@@ -159,10 +175,12 @@ static void read_totals(struct reader *reader)
     for (size_t chain = 0; chain < step->chains; chain++)
         reader->point->chains[chain].abandoned = values[chain] > mass_that_matters;
     read_chain_stat(reader, "unvisited_mass", (struct mc_range){0, 1}, values);
+    uint8_t lost_modes = count_lost_modes(reader);
     double used = (double)step->draws * (double)reader->run->thin;
     for (size_t chain = 0; chain < step->chains; chain++) {
         struct mc_chain_facts *facts = &reader->point->chains[chain];
         facts->unvisited_mass = (float)fmin(fmax(values[chain], 0), FLT_MAX);
+        facts->lost_modes = lost_modes;
         facts->seed = step->chain[chain].seed;
         facts->number = step->chain[chain].number;
         facts->bfmi = facts->mean_lp = facts->least_lp = facts->most_lp = NAN;

@@ -3,15 +3,16 @@
 #include "base/size.h"
 #include "config/samplers.h"
 #include "parallel/ranks.h"
+#include "run/identity.h"
 #include "store/paths.h"
 #include "store/run_file.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Above this, jump has no climb in its warm-up, and loses to nuts on differences. */
 enum { MOST_JUMP_DIM = 100 };
+/* Up to here a pilot looks for modes with jump, even if there is a gradient. */
+enum { MOST_SEARCHED_DIM = 10 };
 
 static bool asks_for_sweep(const struct mc_settings *settings)
 {
@@ -26,27 +27,18 @@ static bool calls_for_rwm(const struct mc_settings *settings)
     return (!settings->callback && !strchr(settings->model, '.')) || asks_for_sweep(settings);
 }
 
-static bool holds_model(const struct mc_run_header *header, const struct mc_model *model)
-{
-    const char *hash = mc_run_attribute(header, "model_hash");
-    return hash && strtoull(hash, NULL, 16) == model->model_hash;
-}
-
 /* As an index in the list of samplers; SIZE_MAX if there is none. What is wrong with a file is
  * said when the run comes to continue it. */
 static size_t stored_sampler(const char *path, const struct mc_settings *settings,
                              const struct mc_model *model)
 {
     MC_SCOPED_ARENA(arena);
-    struct stat status;
     struct mc_run_header header;
-    struct mc_run_offsets offsets;
-    struct mc_error ignored;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        mc_run_file_inspect(&arena, path, &header, &offsets, &ignored) != MC_OK)
+    if (!mc_run_file_peek(&arena, path, &header))
         return SIZE_MAX;
     /* A file that is to be replaced by another run has no say. */
-    if (settings->force && (calls_for_rwm(settings) || !holds_model(&header, model)))
+    if (settings->force &&
+        (calls_for_rwm(settings) || !mc_run_has_hash(&header, "model_hash", model->model_hash)))
         return SIZE_MAX;
     const char *name = mc_run_attribute(&header, "sampler");
     const struct mc_sampler *sampler;
@@ -54,6 +46,11 @@ static size_t stored_sampler(const char *path, const struct mc_settings *setting
         if (strcmp(sampler->name, name) == 0)
             return i;
     return SIZE_MAX;
+}
+
+static const char *suited_sampler(const struct mc_model *model)
+{
+    return model->gradient || model->dim > MOST_JUMP_DIM ? "nuts" : "jump";
 }
 
 static const char *choose_sampler(const struct mc_settings *settings, const struct mc_model *model)
@@ -69,26 +66,39 @@ static const char *choose_sampler(const struct mc_settings *settings, const stru
         return mc_sampler_at(stored, model->simd)->name;
     if (calls_for_rwm(settings))
         return "rwm";
-    return model->gradient || model->dim > MOST_JUMP_DIM ? "nuts" : "jump";
+    return suited_sampler(model);
 }
 
-struct mc_run_defaults mc_defaults_for(const struct mc_settings *settings,
-                                       const struct mc_model *model)
+/* Every chain pays for a warm-up, so there are few. Without a gradient, the draws that an effective
+ * one takes grow with the dimension. */
+static struct mc_run_defaults pointwise_defaults(const struct mc_model *model, const char *sampler)
 {
-    const char *sampler = settings->sampler ? settings->sampler : choose_sampler(settings, model);
-    struct mc_run_defaults defaults = {.sampler = sampler};
-    /* A C model with a sampler of the user's choice, or in a sweep, has the table's defaults. */
-    if (!model->pointwise ||
-        (!model->backend && (settings->sampler || strcmp(sampler, "rwm") == 0)))
-        return defaults;
-
-    /* Every chain pays for a warm-up, so there are few. Without a gradient, the draws that an
-     * effective one takes grow with the dimension. */
-    defaults.chains = model->vectorized ? 0 : 8;
+    struct mc_run_defaults defaults = {.sampler = sampler, .chains = model->vectorized ? 0 : 8};
     bool trajectories = strcmp(sampler, "nuts") == 0 || strcmp(sampler, "hmc") == 0;
     defaults.draws = trajectories ? 1000 : 1000 * mc_smaller(2 + model->dim, 20);
     /* The search for modes makes a transition of jump's warm-up cost tens of evaluations. */
     if (strcmp(sampler, "jump") == 0)
         defaults.warmup = mc_larger(500, mc_divide_up(model->dim * model->dim, 2));
     return defaults;
+}
+
+struct mc_run_defaults mc_defaults_for(const struct mc_settings *settings,
+                                       const struct mc_model *model)
+{
+    const char *sampler = settings->sampler ? settings->sampler : choose_sampler(settings, model);
+    /* A C model with a sampler of the user's choice, or in a sweep, has the table's defaults. */
+    if (!model->pointwise ||
+        (!model->backend && (settings->sampler || strcmp(sampler, "rwm") == 0)))
+        return (struct mc_run_defaults){.sampler = sampler};
+    return pointwise_defaults(model, sampler);
+}
+
+struct mc_run_defaults mc_pilot_defaults(const struct mc_model *model)
+{
+    const char *sampler = model->dim <= MOST_SEARCHED_DIM ? "jump" : suited_sampler(model);
+    struct mc_run_defaults size = pointwise_defaults(model, sampler);
+    size.draws /= 2;
+    if (!model->pointwise)
+        size = (struct mc_run_defaults){sampler, .warmup = 4 * size.warmup, .draws = size.draws};
+    return size;
 }

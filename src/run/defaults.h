@@ -7,3 +7,6 @@
 /* Collective. Neither the clock nor the layout has a say in them. */
 struct mc_run_defaults mc_defaults_for(const struct mc_settings *settings,
                                        const struct mc_model *model);
+
+/* Those of the short run of `pilot: auto`. */
+struct mc_run_defaults mc_pilot_defaults(const struct mc_model *model);

@@ -11,6 +11,7 @@ struct mc_shorter_run {
 
 struct mc_estimate {
     double sampling_seconds, reducing_seconds; /* on the plan's ranks and threads */
+    double pilot_seconds;                      /* left to the caller */
     /* Only for a costly model, whose evaluations are counted on an easy posterior. */
     double evaluation_seconds, evaluations;
     struct mc_shorter_run shorter[2];

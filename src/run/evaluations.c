@@ -48,6 +48,7 @@ static int replace_model(struct mc_arena *arena, struct mc_job *job, struct norm
     job->model = model;
     job->starts = (struct mc_starts){.sharing = 1};
     job->thin = 1;
+    job->options.pilot = NULL;
     return mc_job_prepare(arena, job, err);
 }
 

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <sleef.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool shapes_draws(const char *name)
@@ -45,7 +46,7 @@ const struct mc_attribute *mc_run_attributes(struct mc_arena *arena,
                                              const struct mc_settings *settings,
                                              const struct mc_job *job, size_t *count)
 {
-    struct mc_attribute *attributes = mc_settings_attributes(arena, settings, 6, count);
+    struct mc_attribute *attributes = mc_settings_attributes(arena, settings, 7, count);
     attributes[(*count)++] =
         (struct mc_attribute){"sleef_version",
                               mc_sprintf(arena, "%d.%d.%d", SLEEF_VERSION_MAJOR,
@@ -56,12 +57,22 @@ const struct mc_attribute *mc_run_attributes(struct mc_arena *arena,
     if (job->model->backend)
         attributes[(*count)++] =
             (struct mc_attribute){"backend", job->model->backend, MC_ATTRIBUTE_TEXT};
+    /* One that is still to be run matches no stored one. */
+    if (settings->pilot)
+        attributes[(*count)++] = hash_attribute(
+            arena, "pilot_hash", job->options.pilot ? mc_pilot_hash(job->options.pilot) : 0);
     attributes[(*count)++] = (struct mc_attribute){
         "sampler_version", mc_sprintf(arena, "%u", job->sampler->version), MC_ATTRIBUTE_COUNT};
     uint64_t more[] = {job->starts.sharing, job->options.auto_step_size};
     uint64_t identity = mc_hash(hash_of_shaping(attributes, *count, false), more, sizeof more);
     attributes[(*count)++] = hash_attribute(arena, "identity", identity);
     return attributes;
+}
+
+bool mc_run_has_hash(const struct mc_run_header *header, const char *name, uint64_t hash)
+{
+    const char *text = mc_run_attribute(header, name);
+    return text && strtoull(text, NULL, 16) == hash;
 }
 
 struct mc_run_header mc_header_with_draws(struct mc_arena *arena, struct mc_run_header header,

@@ -22,3 +22,5 @@ bool mc_run_is_outdated(const struct mc_run_header *wanted, const struct mc_run_
 
 /* Collective. Nodes can hold different files under one name. */
 int mc_check_same_on_all_ranks(const struct mc_run_header *header, struct mc_error *err);
+
+bool mc_run_has_hash(const struct mc_run_header *header, const char *name, uint64_t hash);

@@ -91,6 +91,16 @@ static size_t match_names(struct mc_arena *arena, const struct mc_init *init,
     return matched ? matched : match_keys(arena, init, model, by_key_in_any_case, source, missing);
 }
 
+const char *mc_find_parameters(struct mc_arena *arena, const char *const *names, size_t count,
+                               const struct mc_model *model, size_t *source)
+{
+    const char *missing = NULL;
+    struct mc_init header = {.columns = count, .names = names};
+    return match_names(arena, &header, model, source, &missing) == model->parameter_columns
+               ? NULL
+               : missing;
+}
+
 /* Finds the column of init for each parameter column: by name, or else in order. */
 static int choose_columns(struct mc_arena *arena, const struct mc_init *init,
                           const struct mc_model *model, size_t *source, struct mc_error *err)

@@ -8,8 +8,11 @@
 #include "parallel/ranks.h"
 #include "run/checkpoint.h"
 #include "run/defaults.h"
+#include "run/earlier_run.h"
 #include "run/identity.h"
 #include "run/init.h"
+#include "run/named_covariance.h"
+#include "run/pilot.h"
 
 static int make_job(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err)
 {
@@ -20,10 +23,16 @@ static int make_job(struct mc_arena *arena, struct mc_plan *plan, struct mc_erro
         return mc_fail(err, MC_BAD_INPUT, "there is no sampler '%s'; see 'mcsweep list'",
                        settings->sampler);
     job->options = settings->options;
+    job->options.pilot = plan->pilot;
     job->seed = settings->seed;
     job->thin = settings->thin;
     job->save_warmup = settings->save_warmup;
     MC_TRY(mc_starts_resolve(arena, settings, job->model, &job->starts, err));
+    if (plan->pilot && plan->pilot->shape.draws)
+        job->starts = (struct mc_starts){.point_count = plan->pilot->shape.draws,
+                                         .positions = plan->pilot->draws,
+                                         .scattered = true,
+                                         .sharing = job->starts.sharing};
     MC_TRY(mc_check_scale_names(&job->options, job->model, err));
     return mc_job_prepare(arena, job, err);
 }
@@ -89,11 +98,26 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
     MC_TRY(mc_resources_choose(settings->threads, settings->memory, settings->simd,
                                &plan->resources, err));
     MC_TRY(mc_plan_open_model(arena, settings, plan->resources.simd, &plan->job.model, err));
-    struct mc_run_defaults defaults = mc_defaults_for(settings, plan->job.model);
-    MC_TRY(mc_agree(mc_settings_complete(arena, defaults, settings, err), err));
+    const struct mc_model *model = plan->job.model;
+    MC_TRY(mc_take_init_from_run(arena, settings, model, &plan->resources, err));
+    if (settings->pilot_only) {
+        MC_TRY(mc_pilot_settings(arena, model, settings->output, settings, err));
+    } else {
+        struct mc_run_defaults defaults = mc_defaults_for(settings, model);
+        MC_TRY(mc_agree(mc_settings_complete(arena, defaults, settings, err), err));
+    }
+    MC_TRY(mc_agree(mc_match_proposal_covariance(arena, &settings->options, model, err), err));
+    MC_TRY(mc_find_pilot(arena, plan, err));
+    return mc_plan_lay_out(arena, plan, err);
+}
+
+int mc_plan_lay_out(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err)
+{
+    const struct mc_settings *settings = plan->settings;
     MC_TRY(mc_agree(make_job(arena, plan, err), err));
 
     plan->header.shape = make_shape(arena, plan);
+    plan->header.pilot = plan->pilot;
     plan->header.attributes =
         mc_run_attributes(arena, settings, &plan->job, &plan->header.attribute_count);
     MC_TRY(mc_agree(mc_check_same_on_all_ranks(&plan->header, err), err));

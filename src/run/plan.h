@@ -7,6 +7,7 @@
 struct mc_plan {
     const struct mc_settings *settings;
     struct mc_resources resources;
+    const struct mc_pilot *pilot; /* NULL without one, and until it has been run */
     struct mc_job job;
     struct mc_run_header header; /* of the whole grid, with the draws that were asked for */
     const struct mc_exact *exact;
@@ -21,6 +22,14 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
 /* Collective. The first part of that alone. */
 int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *settings,
                        enum mc_simd simd, const struct mc_model **model, struct mc_error *err);
+
+/* Collective. The last part alone: all that follows from the settings, the model and the pilot. */
+int mc_plan_lay_out(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err);
+
+static inline bool mc_pilot_is_due(const struct mc_plan *plan)
+{
+    return plan->settings->pilot && !plan->pilot;
+}
 
 /* Whether the grid runs a few step sizes at a time, of which only the best keeps its draws. */
 static inline bool mc_plan_in_waves(const struct mc_plan *plan)

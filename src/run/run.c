@@ -5,6 +5,7 @@
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
 #include "run/nan_report.h"
+#include "run/pilot.h"
 #include "run/sample_file.h"
 #include "run/session.h"
 
@@ -187,8 +188,9 @@ static bool report_unlocked(struct mc_arena *arena, struct mc_session *session,
            check_goals(plan->settings, result, &ignored) == MC_OK;
 }
 
-int mc_run_plan(struct mc_arena *arena, const struct mc_plan *plan,
-                const struct mc_run_events *events, struct mc_result *result, struct mc_error *err)
+static int run_plan(struct mc_arena *arena, const struct mc_plan *plan,
+                    const struct mc_run_events *events, struct mc_result *result,
+                    struct mc_error *err)
 {
     const struct mc_settings *settings = plan->settings;
     struct mc_session session = {
@@ -208,5 +210,35 @@ int mc_run_plan(struct mc_arena *arena, const struct mc_plan *plan,
         return MC_FAILED;
     if (status == MC_STOPPED)
         mc_error_set(err, "stopped before the end; run the same command again to continue");
+    return status;
+}
+
+static int run_pilot(struct mc_arena *arena, struct mc_plan *plan,
+                     const struct mc_run_events *events, struct mc_error *err)
+{
+    MC_SCOPED_ARENA(scratch);
+    /* A refusal should not wait for the pilot. */
+    struct mc_paths paths = mc_paths_of(&scratch, plan->settings->output);
+    struct mc_existing existing;
+    MC_TRY(mc_resume_find(&scratch, plan, &paths, &existing, err));
+    struct mc_plan pilot;
+    struct mc_result result;
+    MC_TRY(mc_plan_pilot(&scratch, plan, &pilot, err));
+    MC_TRY(run_plan(&scratch, &pilot, events, &result, err));
+    MC_TRY(mc_adopt_pilot(arena, plan, err));
+    size_t modes = plan->pilot->shape.modes;
+    mc_note("the pilot found %zu mode%s%s", modes, modes == 1 ? "" : "s",
+            mc_converged(result.best) ? "" : ", but has not converged, so its shape is rough");
+    return MC_OK;
+}
+
+int mc_run_plan(struct mc_arena *arena, const struct mc_plan *plan,
+                const struct mc_run_events *events, struct mc_result *result, struct mc_error *err)
+{
+    struct mc_plan whole = *plan;
+    if (mc_pilot_is_due(plan))
+        MC_TRY(run_pilot(arena, &whole, events, err));
+    int status = run_plan(arena, &whole, events, result, err);
+    mc_discard_pilot_run(&whole);
     return status;
 }

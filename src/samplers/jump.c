@@ -29,6 +29,8 @@ static void start(void *self, struct mc_batch *batch)
 {
     const struct jump *jump = self;
     mc_mixture_fit_start(&jump->fitting, batch);
+    if (mc_pilot_has_modes(batch->options->pilot))
+        mc_copy_all(jump->fitting.mixture.last, jump->modes.count, batch->vectors);
     mc_start_step_size(batch);
 }
 
@@ -38,6 +40,8 @@ static void learn(struct jump *jump, struct mc_batch *batch)
     struct mc_window search = jump->fitting.stages.rough.span;
     uint64_t now = batch->transition, pause = 6 + 2 * batch->dim;
     mc_mixture_fit_advance(&jump->fitting, batch);
+    if (mc_pilot_has_modes(batch->options->pilot))
+        return;
     if (mc_optimiser_is_affordable(batch) && now >= search.begin && now < search.end &&
         (now - search.begin) % pause == 0)
         mc_mode_search_round(&jump->modes, batch, (now - search.begin) / pause);

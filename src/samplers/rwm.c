@@ -45,7 +45,7 @@ static int prepare(struct mc_arena *arena, const struct mc_model *model,
                        "proposal_scale is of size %zu, but the model has %zu unconstrained "
                        "coordinate%s; give a scale, or a row of a covariance, for each",
                        given, dim, dim == 1 ? "" : "s");
-    *prepared = options->proposal_scale;
+    *prepared = count || !options->pilot ? options->proposal_scale : options->pilot->factor;
     if (options->proposal_is_covariance)
         return factorise(arena, options->proposal_scale, dim, prepared, err);
     return MC_OK;
@@ -66,7 +66,9 @@ static void start(void *self, struct mc_batch *batch)
 static void shape(const struct mc_batch *batch, mc_real *noise)
 {
     const double *table = batch->prepared;
-    bool dense = batch->options->proposal_is_covariance;
+    const struct mc_sampler_options *options = batch->options;
+    bool dense =
+        options->proposal_scale ? options->proposal_is_covariance : options->pilot->shape.dense;
     for (size_t i = batch->dim; i-- > 0;) {
         mc_real sum = noise[i] * table[dense ? mc_diagonal(i) : i];
         for (size_t j = 0; dense && j < i; j++)

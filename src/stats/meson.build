@@ -1,5 +1,6 @@
 sources += files(
   'chains.c',
+  'clusters.c',
   'ess.c',
   'near_lags.c',
   'order.c',

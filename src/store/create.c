@@ -7,6 +7,7 @@
 #include "hdf5/group_write.h"
 #include "store/checksums.h"
 #include "store/exact_group.h"
+#include "store/pilot_group.h"
 #include "store/schema.h"
 #include "store/variable_groups.h"
 
@@ -231,6 +232,10 @@ static void write_all(struct mc_arena *arena, hid_t file, const struct mc_new_fi
     if (contents->exact) {
         struct mc_group exact = mc_exact_group(arena, contents->exact, shape, contents->axes);
         write_group(file, &exact);
+    }
+    if (contents->header->pilot) {
+        struct mc_group pilot = mc_pilot_group(arena, contents->header->pilot);
+        write_group(file, &pilot);
     }
     struct mc_checksum_names names = mc_checksum_names_of(arena, shape);
     write_slots(file, shape, "checksums", "sums",

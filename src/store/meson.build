@@ -6,6 +6,7 @@ sources += files(
   'extract.c',
   'open_run.c',
   'paths.c',
+  'pilot_group.c',
   'read_block.c',
   'run_file.c',
   'schema.c',

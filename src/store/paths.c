@@ -17,7 +17,8 @@ struct mc_paths mc_paths_of(struct mc_arena *arena, const char *output)
                              .lock = mc_sprintf(arena, "%s.lock", output),
                              .best = mc_sprintf(arena, "%s" BEST, output),
                              .next_best = mc_sprintf(arena, "%s" PARTIAL ".next", output),
-                             .tables = mc_sprintf(arena, "%s" PARTIAL ".tables", output)};
+                             .tables = mc_sprintf(arena, "%s" PARTIAL ".tables", output),
+                             .pilot = mc_sprintf(arena, "%s" PARTIAL ".pilot", output)};
 }
 
 bool mc_is_best_so_far(const char *path)

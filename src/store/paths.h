@@ -10,6 +10,7 @@ struct mc_paths {
     /* With keep: best. The best draws so far, their successor, and the tables so far, which count
      * only beside a usable `best`. */
     const char *best, *next_best, *tables;
+    const char *pilot; /* the output of the short run that comes first */
 };
 
 /* If the output is a symbolic link, they lie beside its target. */

@@ -11,6 +11,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 size_t mc_step_index(const struct mc_run_shape *shape, double step_size)
@@ -205,9 +206,18 @@ static int inspect_checksums(struct inspection *in, struct mc_run_offsets *offse
     return MC_OK;
 }
 
+bool mc_run_file_peek(struct mc_arena *arena, const char *path, struct mc_run_header *header)
+{
+    struct stat status;
+    struct mc_run_offsets offsets;
+    struct mc_error ignored;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           mc_run_file_inspect(arena, path, header, &offsets, &ignored) == MC_OK;
+}
+
 bool mc_run_file_is_intact(const char *path, const struct mc_run_offsets *offsets)
 {
-    static const char *const groups[] = {"exact", "summary", "curve", "records"};
+    static const char *const groups[] = {"exact", "pilot", "summary", "curve", "records"};
     for (size_t i = 0; i < MC_COUNT(groups); i++) {
         MC_SCOPED_ARENA(arena);
         struct mc_group group;

@@ -9,6 +9,7 @@
 #include "base/attribute.h"
 #include "base/exact.h"
 #include "base/field.h"
+#include "base/pilot.h"
 #include "base/variable.h"
 
 #include <stdint.h>
@@ -44,6 +45,7 @@ struct mc_run_header {
     struct mc_run_shape shape;
     size_t attribute_count;
     const struct mc_attribute *attributes;
+    const struct mc_pilot *pilot; /* to be stored in a new file, or NULL */
 };
 
 /* SIZE_MAX if the shape lacks this step size. */
@@ -62,7 +64,10 @@ int mc_run_file_create(const char *path, const struct mc_run_header *header,
 int mc_run_file_inspect(struct mc_arena *arena, const char *path, struct mc_run_header *header,
                         struct mc_run_offsets *offsets, struct mc_error *err);
 
-/* Whether all that sampling does not write is sound: the labels, /exact and the tables. */
+/* Its header alone. False if the path is anything but a readable run file. */
+bool mc_run_file_peek(struct mc_arena *arena, const char *path, struct mc_run_header *header);
+
+/* Whether all that sampling does not write is sound: the labels, /exact, /pilot and the tables. */
 bool mc_run_file_is_intact(const char *path, const struct mc_run_offsets *offsets);
 
 /* NULL if there is none. */

@@ -29,10 +29,10 @@ void mc_say(struct mc_arena *arena, struct mc_sentences *sentences, const char *
 const char *mc_failure_label(const struct mc_point *point)
 {
     static const char *const labels[] = {
-        "float limit", "weights",        "stuck",          "contradicted",
-        "divergent",   "undefined",      "short ensemble", "high R-hat",
-        "low ESS",     "missed mode",    "stray chain",    "unvisited mass",
-        "wrong mean",  "abandoned mode", "drift",          "lone chain"};
+        "float limit", "weights",        "stuck",      "contradicted",   "divergent",
+        "undefined",   "short ensemble", "high R-hat", "low ESS",        "missed mode",
+        "stray chain", "unvisited mass", "wrong mean", "abandoned mode", "drift",
+        "lone chain",  "lost mode"};
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
@@ -197,6 +197,8 @@ static void say_not_converged(struct advice *advice)
         SAY("The chains agree, but the warm-up of %zu of them found a mode of some mass that they "
             "never visit. It is narrow or curved: try --sampler jump, or reparameterise the model.",
             totals->abandoning_chains);
+    if (best->failures & MC_FAILS_LOST_MODE)
+        SAY("No chain visits %u of the modes that the pilot found.", best->chains->lost_modes);
     if (best->failures & MC_FAILS_EXACT_MEAN)
         say_wrong_mean(advice);
 }

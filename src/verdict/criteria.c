@@ -211,6 +211,8 @@ void mc_judge(struct mc_result *result)
         point->failures = own_failures(&point->totals) | mc_origin_failures(result, point);
         if (!point->failures)
             point->failures = failures_of_mixed_chains(point);
+        if (point->chains->lost_modes)
+            point->failures |= MC_FAILS_LOST_MODE;
     }
     size_t *ranking = MC_NEW(&arena, size_t, result->point_count);
     size_t shown = rank_points(&arena, result, ranking);

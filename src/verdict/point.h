@@ -36,7 +36,8 @@ struct mc_chain_facts {
     double deviation; /* from the other chains, in sd, in its most deviant column */
     uint64_t deviant_column;
     uint16_t varies;      /* nonzero if the draws of some parameter differ */
-    uint16_t abandoned;   /* nonzero if it never visits a mode that its warm-up found */
+    uint8_t abandoned;    /* nonzero if it never visits a mode that its warm-up found */
+    uint8_t lost_modes;   /* of the pilot, that no chain of this step size visits */
     float unvisited_mass; /* in the start range; 0 if it was not estimated */
 };
 
@@ -68,6 +69,7 @@ enum mc_failure {
     MC_FAILS_ABANDONED_MODE = 1 << 13,
     MC_FAILS_DRIFT = 1 << 14,
     MC_FAILS_LONE_CHAIN = 1 << 15,
+    MC_FAILS_LOST_MODE = 1 << 16,
 };
 
 struct mc_contradiction {

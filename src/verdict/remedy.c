@@ -63,7 +63,7 @@ static void change_sampler(struct diagnosis *d, const char *name)
 
 static bool can_take_pilot(const struct diagnosis *d)
 {
-    return d->sampler && !*setting(d, "pilot") && mc_key_named("pilot", MC_RUN);
+    return d->sampler && !*setting(d, "pilot");
 }
 
 static void add_pilot(struct diagnosis *d)
@@ -189,8 +189,8 @@ static bool free_trapped_chains(struct diagnosis *d)
 /* Splitting a chain that still wanders about doubles R-hat's excess, and one at rest does not. */
 static bool are_in_separate_modes(const struct mc_point *best)
 {
-    const unsigned of_modes =
-        MC_FAILS_CONTRADICTED | MC_FAILS_STRAY_CHAIN | MC_FAILS_UNVISITED | MC_FAILS_EXACT_MEAN;
+    const unsigned of_modes = MC_FAILS_CONTRADICTED | MC_FAILS_STRAY_CHAIN | MC_FAILS_UNVISITED |
+                              MC_FAILS_EXACT_MEAN | MC_FAILS_LOST_MODE;
     const struct mc_summary *worst = &best->variables[best->totals.rhat_column];
     double split = worst->rhat_split * worst->rhat_split - 1;
     double whole = worst->rhat_classic * worst->rhat_classic - 1;
