@@ -58,8 +58,9 @@ def test_a_config_names_the_model():
 
 @pytest.mark.parametrize("flags, words", [
     ([], "give --at"), (["--at", "1,2,3"], "has 3 values"), (["--at", "gap.csv"], "line 2"),
-    (["--at", "1,inf"], "column 2"),
+    (["--at", "1,inf"], "column 2"), (["--at", "swapped.csv"], "x[2] before x[1]"),
 ])
 def test_bad_points_are_refused(flags, words):
     Path("gap.csv").write_text("1,2\n3,\n5,6\n")
+    Path("swapped.csv").write_text("x[2],x[1]\n1,2\n")
     assert words in complaint("evaluate", "--model", "normal", "--set", "dim=2", *flags)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "models/check/trial.h"
 #include "parallel/ranks.h"
+#include "run/init.h"
 #include "run/plan.h"
 
 #include <math.h>
@@ -23,6 +24,27 @@ static int check_points(const struct mc_init *points, const struct mc_model *mod
     return MC_OK;
 }
 
+/* Columns go by position, so names above them must not say otherwise. */
+static int check_order(const struct mc_init *points, const struct mc_model *model,
+                       struct mc_error *err)
+{
+    if (!points->names)
+        return MC_OK;
+    MC_SCOPED_ARENA(arena);
+    size_t *source = MC_NEW(&arena, size_t, model->parameter_columns), next = 0;
+    for (size_t i = 0; i < model->parameter_columns; i++)
+        source[i] = SIZE_MAX;
+    mc_find_parameters(&arena, points->names, points->columns, model, source);
+    for (size_t i = 0; i < model->parameter_columns; i++) {
+        if (source[i] < next)
+            return mc_fail(err, MC_BAD_INPUT,
+                           "--at has %s before %s; put the columns in the model's order",
+                           points->names[source[i]], points->names[next]);
+        next = source[i] == SIZE_MAX ? next : source[i];
+    }
+    return MC_OK;
+}
+
 static void print_number(double value, char end)
 {
     printf("%s%c",
@@ -36,6 +58,7 @@ static int print_rows(const struct mc_init *points, const struct mc_model *model
                       struct mc_error *err)
 {
     MC_TRY(check_points(points, model, err));
+    MC_TRY(check_order(points, model, err));
     if (!model->gradient)
         mc_note("model %s gives no gradient, so these are central differences", model->name);
     MC_SCOPED_ARENA(arena);
