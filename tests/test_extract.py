@@ -138,7 +138,7 @@ def test_nothing_is_lost_to_an_output():
     sample("a.h5")
     precious = sample("b.h5", "--seed", 2).read_bytes()
     for flags, cause in [
-        ((), "-o OUT"), (("-o", "x.txt"), ".csv"), (("-o", "./a.h5", "--force"), "inputs"),
+        ((), "-o OUT"), (("-o", "x.dat"), ".csv"), (("-o", "./a.h5", "--force"), "inputs"),
         (("-o", "b.h5"), "--force"), (("-o", "no/x.csv"), "No such"),
         (("-o", "no/x.h5"), "No such"),
         (("-o", "x.h5", "--step-size", 2), "step size 2"),

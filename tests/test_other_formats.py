@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from chain_files import exported, write_netcdf
+from chain_files import exported, sample, write_netcdf
 from reducing import Verdict, normal, save
 from support import complaint, mcsweep, shared, table
 
@@ -197,3 +197,30 @@ def test_a_user_block():
     contents = write_netcdf("x.nc", A, ["chain", "draw"]).read_bytes()
     Path("x.nc").write_bytes(b"a title".ljust(1024, b"\0") + contents)
     assert list(exported("x.nc")[0].x) == list(A.flat)
+
+
+def test_extract_for_getdist():
+    Path("model.py").write_text("parameters = {'x': {'lower': 0}}\n"
+                                "def log_prob(theta): return -theta[0]\n")
+    sample("run.h5", "--model", "model.py", step_size="0.01,2", draws=300)
+    mcsweep("extract", "run.h5", "-o", "root.txt")
+    files = sorted(Path().glob("root_*"))
+    rows = np.concatenate([np.loadtxt(file) for file in files])
+    draws, _ = exported("run.h5", "--step-size", 2)
+    assert len(files) == 3 and np.diff(rows[:, 2]).all()
+    assert np.array_equal(np.repeat(rows[:, 1:] * [-1, 1], rows[:, 0].astype(int), axis=0),
+                          draws[["lp__", "x"]])
+    assert Path("root.ranges").read_text() == "x 0 N\n"
+    assert exported(*files)[0].x.equals(draws.x)
+
+
+def test_extract_for_getdist_leaves_no_older_chain_and_loses_none():
+    save({"a b*": A, "c": B})
+    Path("root_9.txt").write_text("1 0 0 0\n")
+    assert "--force" in complaint("extract", "draws.csv", "-o", "root.txt")
+    mcsweep("extract", "draws.csv", "-o", "root.txt", "--force")
+    files = sorted(Path().glob("root*"))
+    assert [file.name for file in files] == [
+        "root.paramnames", "root.ranges", "root_1.txt", "root_2.txt"]
+    assert list(table("variables", *files).variable) == ["a_b_", "c"]
+    assert "one of the inputs" in complaint("extract", *files, "-o", "root.txt", "--force")

@@ -107,3 +107,11 @@ int mc_scratch_failed(struct mc_error *err)
         "--memory",
         scratch_space(), strerror(errno));
 }
+
+int mc_finish_file(FILE *file, const char *path, int status, struct mc_error *err)
+{
+    bool written = fflush(file) == 0 && !ferror(file) && mc_sync(fileno(file));
+    if ((fclose(file) != 0 || !written) && status == MC_OK)
+        return mc_fail(err, MC_FAILED, "cannot write %s: %s", path, strerror(errno));
+    return status;
+}

@@ -16,15 +16,26 @@ enum mc_fixed {
     MC_CORRELATION_FACTOR = MC_FIXED_FIRST | MC_FIXED_UPPER
 };
 
+/* That hold for every element, and may be infinite. Both are 0 if nothing is known. */
+struct mc_bounds {
+    double lower, upper;
+};
+
+static inline bool mc_are_known(struct mc_bounds bounds)
+{
+    return bounds.lower < bounds.upper;
+}
+
 struct mc_variable {
     const char *name;
     size_t axes; /* 0 for a scalar */
     size_t shape[MC_MAX_AXES];
-    size_t size;            /* the product of the shape */
-    bool derived;           /* computed from the parameters, so it may be constant */
-    bool generated;         /* derived, and with no say in the verdict or the curve */
-    bool ordered;           /* ascending along its last axis */
-    unsigned fixed;         /* a sum of enum mc_fixed */
+    size_t size;    /* the product of the shape */
+    bool derived;   /* computed from the parameters, so it may be constant */
+    bool generated; /* derived, and with no say in the verdict or the curve */
+    bool ordered;   /* ascending along its last axis */
+    unsigned fixed; /* a sum of enum mc_fixed */
+    struct mc_bounds bounds;
     const double *observed; /* [size]: the data that it replicates, or NULL */
 };
 

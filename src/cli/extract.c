@@ -7,6 +7,7 @@
 #include "parallel/ranks.h"
 #include "reduce/stored.h"
 #include "report/draws_csv.h"
+#include "report/draws_getdist.h"
 #include "store/extract.h"
 #include "store/paths.h"
 
@@ -18,20 +19,26 @@ static bool wants_csv(const struct mc_settings *settings)
     return mc_has_extension(settings->output, ".csv");
 }
 
+static bool wants_getdist(const struct mc_settings *settings)
+{
+    return mc_has_extension(settings->output, ".txt");
+}
+
+static bool wants_hdf5(const struct mc_settings *settings)
+{
+    const char *path = settings->output;
+    return mc_has_extension(path, ".h5") || mc_has_extension(path, ".nc") ||
+           mc_has_extension(path, ".hdf5");
+}
+
 static bool discards(const struct mc_settings *settings)
 {
     return settings->discard.count > 0 || settings->discard.share > 0;
 }
 
-static int check_output(const struct mc_settings *settings, struct mc_error *err)
+static int check_replaceable(const struct mc_settings *settings, const char *path,
+                             struct mc_error *err)
 {
-    const char *path = settings->output;
-    if (!path)
-        return mc_fail(err, MC_BAD_INPUT, "name the file to write, with -o OUT.h5 or -o OUT.csv");
-    if (!wants_csv(settings) && !mc_has_extension(path, ".h5") && !mc_has_extension(path, ".nc") &&
-        !mc_has_extension(path, ".hdf5"))
-        return mc_fail(err, MC_BAD_INPUT, "%s names no format; let it end in .h5, .nc or .csv",
-                       path);
     MC_SCOPED_ARENA(arena);
     struct mc_paths paths = mc_paths_of(&arena, path);
     if (access(paths.partial, F_OK) == 0)
@@ -47,6 +54,26 @@ static int check_output(const struct mc_settings *settings, struct mc_error *err
             return mc_fail(err, MC_BAD_INPUT, "%s is one of the inputs; name another file with -o",
                            path);
     return MC_OK;
+}
+
+static int check_output(const struct mc_settings *settings, struct mc_error *err)
+{
+    const char *path = settings->output, **existing;
+    if (!path)
+        return mc_fail(err, MC_BAD_INPUT, "name the file to write, with -o OUT.h5 or -o OUT.csv");
+    if (!wants_hdf5(settings) && !wants_csv(settings) && !wants_getdist(settings))
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s names no format; let it end in .h5, .nc or .csv, or in .txt for GetDist",
+                       path);
+    MC_SCOPED_ARENA(arena);
+    size_t count = wants_getdist(settings) ? mc_getdist_existing(&arena, path, &existing) : 0;
+    for (size_t i = 0; i < count; i++)
+        MC_TRY(check_replaceable(settings, existing[i], err));
+    if (count > 0 && !settings->force)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s exists; name another root, or replace all its chains with --force",
+                       existing[0]);
+    return check_replaceable(settings, path, err);
 }
 
 /* An extract of the same chains can be made again. Anything else may be the only copy. */
@@ -103,7 +130,8 @@ static int choose_steps(const struct mc_settings *settings, const struct mc_runs
                        "%s and %s cannot be pooled, and one file holds one run; extract them apart",
                        run[0].label, run[1].label);
     *steps = (struct mc_range){0, run->step_count};
-    if (settings->step.kind != MC_BEST_STEP || run->step_count == 1)
+    /* GetDist would take the chains of every step size as equally good. */
+    if ((settings->step.kind != MC_BEST_STEP && !wants_getdist(settings)) || run->step_count == 1)
         return MC_OK;
     double best;
     MC_TRY(find_best(settings, runs, request, &best, err));
@@ -142,7 +170,7 @@ static int find_tables(struct mc_arena *arena, const struct mc_settings *setting
                        const struct mc_runs *runs, struct mc_request request,
                        struct mc_results *tables, struct mc_error *err)
 {
-    bool wanted = !wants_csv(settings) && settings->thin <= 1 &&
+    bool wanted = wants_hdf5(settings) && settings->thin <= 1 &&
                   settings->step.kind == MC_EVERY_STEP && settings->variables.count == 0 &&
                   !discards(settings) && has_rows_without_draws(runs->runs);
     mc_broadcast(&wanted, sizeof wanted, 0);
@@ -151,10 +179,41 @@ static int find_tables(struct mc_arena *arena, const struct mc_settings *setting
     return wanted ? mc_reduce(arena, runs, &request, tables, err) : MC_OK;
 }
 
+/* All the files are written before any takes its name. */
+static int write_getdist(const char *output, const struct mc_step *step, struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    size_t count = MC_GETDIST_LISTS + step->chains, begun = 0;
+    const char **drafts = MC_NEW(&arena, const char *, count), **old;
+    int status = MC_OK;
+    for (; begun < count && status == MC_OK; begun++) {
+        const char *path = mc_getdist_path(&arena, output, begun);
+        drafts[begun] = mc_sprintf(&arena, "%s.extracting", path);
+        status = mc_create_draft(drafts[begun], path, err);
+        if (status == MC_OK)
+            status = mc_extract_getdist(drafts[begun], step, begun, err);
+    }
+    for (size_t i = mc_getdist_existing(&arena, output, &old); status == MC_OK && i-- > 0;)
+        unlink(old[i]);
+    for (size_t i = begun; i-- > 0;) {
+        if (status == MC_OK)
+            status = mc_move_into_place(drafts[i], mc_getdist_path(&arena, output, i), err);
+        if (status != MC_OK)
+            unlink(drafts[i]);
+    }
+    return status;
+}
+
 static int write_output(const struct mc_settings *settings, const struct mc_run *run,
                         struct mc_range steps, const struct mc_result *tables,
                         const struct mc_resources *resources, struct mc_error *err)
 {
+    const struct mc_step *step = &run->steps[steps.first];
+    if (wants_getdist(settings))
+        return write_getdist(settings->output, step, err);
+    if (step->whole)
+        mc_note("%s gets only the first %zu draws of each chain; -o ROOT.txt keeps them all",
+                settings->output, step->draws);
     MC_SCOPED_ARENA(arena);
     const char *path = mc_follow_links(&arena, settings->output);
     const char *draft = mc_sprintf(&arena, "%s.extracting", path);
@@ -184,7 +243,7 @@ int mc_command_extract(const struct mc_settings *settings, struct mc_error *err)
     MC_TRY(mc_request_of(settings, &request, err));
     struct mc_selection selection = mc_selection_of(settings);
     selection.step_size = request.step_size;
-    selection.warmup = !discards(settings) && !wants_csv(settings);
+    selection.warmup = !discards(settings) && wants_hdf5(settings);
     struct mc_runs runs;
     struct mc_range steps;
     struct mc_results tables = {0};

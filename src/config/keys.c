@@ -125,7 +125,7 @@ const struct mc_key mc_keys[] = {
      SAMPLING, .role = MC_STORED, FIELD(count, max_draws), .least = 1, .most = MC_MAX_TRANSITIONS,
      .unset = "auto"},
 
-    {"output", "FILE", "The file to write: .h5 or .nc for HDF5, or .csv.",
+    {"output", "FILE", "The file to write: .h5 or .nc for HDF5, .csv, or ROOT.txt for GetDist.",
      MC_EXTRACT, FIELD(path, output)},
     {"force", NULL, "Replace the output even if it is no HDF5 extract of the same runs.",
      MC_EXTRACT, FIELD(switch, force)},

@@ -10,6 +10,7 @@
 #include <ctype.h>
 #include <hdf5_hl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum { MAX_NAME = 240, DATASET_OVERHEAD = 1024, ALIGNED_FROM = 65536, ALIGNMENT = 4096 };
@@ -192,6 +193,10 @@ static void write_array(const struct writer *writer, const struct mc_group *grou
         mc_h5_set(dataset, "derived", MC_VALUE_INT32, &(int32_t){1});
     if (array->generated)
         mc_h5_set(dataset, "generated", MC_VALUE_INT32, &array->generated);
+    if (mc_are_known(array->bounds) && isfinite(array->bounds.lower))
+        mc_h5_set(dataset, "lower", MC_VALUE_REAL, &array->bounds.lower);
+    if (mc_are_known(array->bounds) && isfinite(array->bounds.upper))
+        mc_h5_set(dataset, "upper", MC_VALUE_REAL, &array->bounds.upper);
     if (array->ordered)
         mc_h5_set(dataset, "ordered", MC_VALUE_INT32, &(int32_t){1});
     if (array->fixed == MC_CORRELATION_FACTOR)

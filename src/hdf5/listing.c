@@ -230,6 +230,8 @@ static int add_link(struct walk *walk, hid_t group, const struct mc_member *memb
                                           .missing = mc_h5_number(id, "missing_value", NAN)};
     dataset.derived = H5Aexists(id, "derived") > 0;
     dataset.generated = (uint32_t)fmin(fmax(mc_h5_number(id, "generated", 0), 0), INT32_MAX);
+    dataset.bounds = (struct mc_bounds){mc_h5_number(id, "lower", -INFINITY),
+                                        mc_h5_number(id, "upper", INFINITY)};
     dataset.ordered = H5Aexists(id, "ordered") > 0;
     dataset.fixed = (unsigned)fmin(fmax(mc_h5_number(id, "fixed_elements", 0), 0), MC_FIXED_ALL);
     if (H5Aexists(id, "correlation_factor") > 0)

@@ -17,6 +17,7 @@ struct mc_dataset {
     enum mc_value_type type; /* that it is best read as */
     bool readable;           /* it holds numbers or text */
     bool derived, ordered;
+    struct mc_bounds bounds;
     unsigned fixed;     /* as in struct mc_variable */
     uint32_t generated; /* its place among the generated quantities, from 1; else 0 */
     struct mc_packing packing;

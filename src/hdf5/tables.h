@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/limits.h"
+#include "base/variable.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -37,6 +37,7 @@ struct mc_stored_array {
     uint64_t *offset;      /* receives where the values belong */
     const double *missing; /* the value that stands for none, or NULL */
     bool derived, ordered;
+    struct mc_bounds bounds;
     unsigned fixed;     /* as in struct mc_variable */
     uint32_t generated; /* its place among the generated quantities, from 1; else 0 */
 };

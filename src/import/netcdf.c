@@ -176,6 +176,7 @@ static int add_variable(struct reader *reader, const struct mc_listing *posterio
                                    .derived = dataset->derived,
                                    .generated = dataset->generated,
                                    .ordered = dataset->ordered,
+                                   .bounds = dataset->bounds,
                                    .fixed = dataset->fixed};
     if (variable.size == 0)
         return refuse(reader, mc_sprintf(reader->arena,

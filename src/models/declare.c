@@ -5,6 +5,7 @@
 #include "models/constrained.h"
 #include "models/constraint.h"
 
+#include <math.h>
 #include <string.h>
 
 bool mc_is_axis_name(const char *name)
@@ -40,16 +41,31 @@ static int count_columns(struct mc_model *model, struct mc_error *err)
     return MC_OK;
 }
 
+static struct mc_bounds bounds_of(const struct mc_constraint *c)
+{
+    if (c->kind == MC_SIMPLEX || c->kind == MC_CORRELATION)
+        return (struct mc_bounds){c->kind == MC_SIMPLEX ? 0 : -1, 1};
+    struct mc_bounds bounds = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < c->size; i++)
+        bounds =
+            (struct mc_bounds){fmin(bounds.lower, c->lower[i]), fmax(bounds.upper, c->upper[i])};
+    return bounds;
+}
+
 static int place_coordinates(struct mc_arena *arena, struct mc_model *model,
                              const struct mc_options *options, double *low, double *high,
                              struct mc_error *err)
 {
     struct mc_constraint *constraints = MC_NEW(arena, struct mc_constraint, model->variable_count);
+    struct mc_variable *variables =
+        mc_copy(arena, model->variables, model->variable_count, sizeof *variables);
     model->constraints = constraints;
+    model->variables = variables;
     for (size_t k = 0, column = 0; column < model->parameter_columns; k++) {
         struct mc_constraint *c = &constraints[model->constraint_count++];
         MC_TRY(mc_constraint_make(arena, &model->variables[k], &options[k], c, err));
         MC_TRY(mc_constraint_starts(c, &options[k], low + model->dim, high + model->dim, err));
+        variables[k].bounds = bounds_of(c);
         c->column = column;
         c->coordinate = model->dim;
         column += c->size;

@@ -136,8 +136,5 @@ int mc_extract_csv(const char *path, const struct mc_run *run, struct mc_range s
     }
     write_header(&sheet, run);
     int status = write_rows(&sheet, run->steps + steps.first, steps.count, err);
-    bool written = fflush(sheet.out) == 0 && !ferror(sheet.out) && mc_sync(fileno(sheet.out));
-    if ((fclose(sheet.out) != 0 || !written) && status == MC_OK)
-        return mc_fail(err, MC_FAILED, "cannot write %s: %s", path, strerror(errno));
-    return status;
+    return mc_finish_file(sheet.out, path, status, err);
 }

@@ -109,6 +109,7 @@ static void add_variables(struct builder *builder, const struct mc_new_file *con
         struct mc_stored_array *array = add_variable(builder, contents, v, &offsets[v]);
         array->derived = variable->derived;
         array->generated = variable->generated ? generated : 0;
+        array->bounds = variable->bounds;
         array->ordered = variable->ordered;
         array->fixed = variable->fixed;
         array->missing = &contents->missing;

@@ -112,6 +112,7 @@ static int read_fields(struct inspection *in, const struct mc_listing *posterior
                                             .derived = dataset->derived,
                                             .generated = dataset->generated,
                                             .ordered = dataset->ordered,
+                                            .bounds = dataset->bounds,
                                             .fixed = dataset->fixed};
         for (size_t i = leading; i < dataset->axes; i++) {
             variables[v].shape[variables[v].axes++] = dataset->shape[i];

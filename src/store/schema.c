@@ -198,6 +198,7 @@ size_t *mc_schema_select(struct mc_arena *arena, struct mc_schema *schema,
                     .name = selected.names[i],
                     .size = 1,
                     .derived = variable->derived,
+                    .bounds = variable->bounds,
                     .generated = variable->generated,
                     .fixed = MC_FIXED_ALL *
                              mc_element_is_fixed(variable, kept[i] + variable->size - column)},

@@ -3,11 +3,13 @@
 mcsweep and stansummary are timed as whole processes, the Python peers without their imports.
 """
 
+import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .harness import CMDSTAN, MCSWEEP, Row, Unavailable, least, run, timed
+from .harness import CMDSTAN, MCSWEEP, PEERS, Row, Unavailable, least, run, timed
 
 STAN_SHAPES = [(4, 1000, 10), (4, 1000, 1000), (4, 25_000, 20), (64, 500, 50)]
 HELPER = Path(__file__).with_name("_formats.py")
@@ -49,6 +51,41 @@ def bench_others() -> Iterator[Row]:
             theirs, ours = float(helper(kind, chains, draws, variables)), reduce(path)
             yield Row(f"reduce, {work}: {chains} chains x {draws:,} draws x {variables} variables",
                       theirs / ours, f"x {peer}", f"{ours:.3f} s against {theirs:.2f}")
+
+
+def against(peer: str, shape: tuple[int, int, int], theirs: float, ours: float) -> Row:
+    return Row("reduce, {}'s files: {} chains x {:,} rows x {} variables".format(
+        peer.split()[0], *shape), theirs / ours, f"x {peer}",
+        f"{ours:.3g} s against {theirs:.3g}", at_least=10)
+
+
+def write_chains(kind: str, shape: tuple[int, int, int]) -> str:
+    return timed(sys.executable, HELPER.with_name("_chains.py"), kind, *shape).stdout
+
+
+def bench_getdist() -> Iterator[Row]:
+    for shape in [(4, 2000, 6), (4, 25_000, 30)]:
+        theirs = float(write_chains("getdist", shape).split()[-1])
+        files = [f"chains_{chain + 1}.txt" for chain in range(shape[0])]
+        yield against("GetDist", shape, theirs, reduce(*files, "--discard", "30%"))
+
+
+def bench_emcee() -> Iterator[Row]:
+    for shape in [(32, 2000, 3), (64, 10_000, 10)]:
+        theirs = float(write_chains("emcee", shape))
+        yield against("emcee and ArviZ", shape, theirs, reduce("chains.h5"))
+
+
+def bench_coda() -> Iterator[Row]:
+    rscript = shutil.which("Rscript", path=Path(sys.executable).parent) or shutil.which("Rscript")
+    if not rscript or subprocess.run([rscript, "-e", "library(coda)"],
+                                     capture_output=True).returncode:
+        raise Unavailable("needs R with coda")
+    for shape in [(4, 1000, 10), (4, 10_000, 50)]:
+        write_chains("coda", shape)
+        files = ["CODAindex.txt", *(f"CODAchain{chain + 1}.txt" for chain in range(shape[0]))]
+        theirs = float(timed(rscript, PEERS / "coda_summary.R", *files).stdout)
+        yield against("coda", shape, theirs, reduce(*files))
 
 
 def bench_extract() -> Iterator[Row]:
