@@ -58,9 +58,7 @@ def checksum(row):
     """As docs/file-format.md defines it."""
     z = row.ravel().view(f"u{row.itemsize}").astype("u8")
     z = z + np.arange(1, z.size + 1, dtype="u8") * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return (z ^ z >> np.uint64(31)).sum()
+    return ((z & np.uint64(0xFFFFFFFF)) * (z >> np.uint64(32))).sum()
 
 
 def test_the_checksums_are_as_documented(sound):

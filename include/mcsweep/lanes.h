@@ -130,6 +130,18 @@ MC_INLINE mc_real mc_min(mc_real a, mc_real b)
 #endif
 }
 
+/* The low 32 bits times the high 32 bits. */
+MC_INLINE mc_bits mc_multiply_halves(mc_bits x)
+{
+#if defined(MC_SIMD_AVX512)
+    return (mc_bits)_mm512_mul_epu32((__m512i)x, (__m512i)(x >> 32));
+#elif defined(MC_SIMD_AVX2)
+    return (mc_bits)_mm256_mul_epu32((__m256i)x, (__m256i)(x >> 32));
+#else
+    return (x & UINT32_MAX) * (x >> 32);
+#endif
+}
+
 MC_INLINE mc_mask mc_is_finite(mc_real x)
 {
     return mc_abs(x) < __builtin_inf();
