@@ -10,7 +10,7 @@ enum { SHORTEST_WITH_METRIC = 10 };
 enum { MOST_TRIALS = 200 };
 /* A shorter window says too little of a mode. */
 enum { SHORTEST_WEIGHED = 15 };
-enum { SHORTEST_WINDOW = 5 };
+enum { FIRST_WINDOW = 5, FIRST_WINDOW_AFTER_PILOT = 24 };
 
 int mc_warmup_prepare(struct mc_arena *arena, const struct mc_model *model,
                       const struct mc_sampler_options *options, const void **prepared,
@@ -45,7 +45,7 @@ void mc_warmup_describe(struct mc_gradient_sampler *sampler, const struct mc_bat
     uint64_t last_stretch = (uint64_t)fmax(0.15 * (double)warmup, fmin(0.4 * (double)warmup, 40));
     if (warmup >= SHORTEST_WITH_METRIC)
         self->metric_span = (struct mc_window){0, warmup - last_stretch};
-    self->shortest_window = options->pilot ? MC_SHORTEST_WINDOW_AFTER_PILOT : SHORTEST_WINDOW;
+    self->first_window = options->pilot ? FIRST_WINDOW_AFTER_PILOT : FIRST_WINDOW;
     self->init = mc_gradient_init_describe(layout, batch->dim);
     self->rough_steps = mc_layout_state(layout, 1);
     self->target = mc_layout_state(layout, 1);
@@ -97,8 +97,7 @@ static void settle_step_size(struct mc_gradient_warmup *self, struct mc_batch *b
 static struct mc_window window_at(const struct mc_gradient_warmup *self, uint64_t now)
 {
     return mc_window_at(
-        (struct mc_schedule){self->metric_span, .first = self->shortest_window, .growth = 1.4},
-        now);
+        (struct mc_schedule){self->metric_span, .first = self->first_window, .growth = 1.4}, now);
 }
 
 /* Another window must be left, in which to learn the new place. */
@@ -178,16 +177,21 @@ static mc_real final_target(mc_real rough_steps_per_transition)
 void mc_warmup_adapt(struct mc_gradient_warmup *self, struct mc_batch *batch, uint64_t now)
 {
     struct mc_window last = window_at(self, now - 1), next = window_at(self, now);
-    bool changes_metric = self->learning && last.end - last.begin >= self->shortest_window;
-    bool tunes_on = self->learning && !changes_metric && tunes_at(self, batch, now);
+    /* After a pilot, a short window only corrects the scales, and too little to tune afresh. */
+    bool tunes_on = batch->options->pilot && self->learning && tunes_at(self, batch, now) &&
+                    last.end - last.begin < MC_SHORTEST_WINDOW_AFTER_PILOT;
+    bool spares_correlations =
+        batch->options->pilot && next.end - next.begin < MC_SHORTEST_WINDOW_AFTER_PILOT;
     if (may_leave_mode_after(self, last))
         mc_leave_negligible_modes(&self->init, &self->learner, batch, now);
     for (size_t v = 0; v < batch->vectors; v++) {
         if (!tunes_on)
             batch->step_size[v] = mc_averaging_result(&self->averaging[v]);
-        if (changes_metric)
+        if (self->learning)
             mc_learner_update(&self->learner, v, next.end - next.begin,
                               next.end == self->metric_span.end);
+        if (spares_correlations)
+            self->learner.gathering[v] = mc_splat(0);
         if (now == self->metric_span.end && self->chooses_target)
             self->target[v] = final_target(self->rough_steps[v] / (double)(last.end - last.begin));
         self->rough_steps[v] = mc_splat(0);

@@ -15,7 +15,7 @@ struct mc_gradient_warmup {
     struct mc_metric_learner learner;
     struct mc_gradient_init init;
     struct mc_window metric_span; /* all but the last stretch */
-    uint64_t shortest_window;     /* that may change the metric */
+    uint64_t first_window;
     struct mc_averaging *averaging;
     mc_real *given_step_size;
     mc_real *target, *rough_steps; /* the acceptance aimed at; this window's large energy errors */

@@ -250,7 +250,7 @@ void mc_learner_take_pilot(const struct mc_metric_learner *learner, size_t v,
     if (!metric->lower || !pilot->shape.dense)
         return;
     mc_factor_of_pilot(pilot, pilot->factor, &metric->lower[v * mc_triangle(dim)]);
-    metric->dense[v] = learner->gathering[v] = mc_splat(1);
+    metric->dense[v] = mc_splat(1);
     if (learner->kind == MC_METRIC_AUTO)
         keep_dense_if_it_pays(learner, v, ALL_LANES);
 }
