@@ -115,6 +115,7 @@ def test_a_kill_during_or_after_the_pilot_changes_nothing():
         with started(*run, "-o", "run.h5") as process:
             wait_until(Path(awaited).exists)
             process.send_signal(signal.SIGKILL)
+        assert ("pilot" in mcsweep("status", "run.h5").stdout) == ("pilot" in awaited)
     assert "pilot:" not in mcsweep(*run, "-o", "run.h5").stderr
     assert files() == ["run.h5"]
     mcsweep(*run, "-o", "unbroken.h5")

@@ -13,6 +13,7 @@
 enum { MOST_JUMP_DIM = 100 };
 /* Up to here a pilot looks for modes with jump, even if there is a gradient. */
 enum { MOST_SEARCHED_DIM = 10 };
+enum { WARMUP_AFTER_PILOT = 200 };
 
 static bool asks_for_sweep(const struct mc_settings *settings)
 {
@@ -90,7 +91,11 @@ struct mc_run_defaults mc_defaults_for(const struct mc_settings *settings,
     if (!model->pointwise ||
         (!model->backend && (settings->sampler || strcmp(sampler, "rwm") == 0)))
         return (struct mc_run_defaults){.sampler = sampler};
-    return pointwise_defaults(model, sampler);
+    struct mc_run_defaults defaults = pointwise_defaults(model, sampler);
+    /* A covariance alone does not bring the chains to the posterior. */
+    if (settings->pilot && (strcmp(settings->pilot, "auto") == 0 || mc_names_run(settings->pilot)))
+        defaults.warmup = WARMUP_AFTER_PILOT;
+    return defaults;
 }
 
 struct mc_run_defaults mc_pilot_defaults(const struct mc_model *model)

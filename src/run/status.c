@@ -70,6 +70,9 @@ int mc_run_status_read(struct mc_arena *arena, const char *name, struct mc_run_s
     for (size_t i = 0; i < MC_COUNT(candidates) && !status->path; i++)
         if (mc_file_bytes(candidates[i]))
             status->path = candidates[i];
+    if (!status->path && !status->running &&
+        (mc_file_bytes(paths.pilot) || mc_file_bytes(mc_paths_of(arena, paths.pilot).partial)))
+        return mc_run_status_read(arena, paths.pilot, status, err);
     if (!status->path)
         return status->running ? MC_OK
                                : mc_fail(err, MC_BAD_INPUT, "there is no run at %s or %s",
