@@ -35,6 +35,7 @@ sources += files(
   'simplify/masks.c',
   'simplify/rewrite.c',
   'simplify/simplify.c',
+  'simplify/tabulate.c',
   'simplify/target.c',
   'simplify/variables.c',
   'stan.c',

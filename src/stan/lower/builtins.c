@@ -194,14 +194,12 @@ static const struct value *repeat(struct lowering *l, struct arguments args)
     return result;
 }
 
-/* An array of zeros, like the first argument but for its length. */
+/* A variable like the first argument but for its length. Each element must be assigned. */
 static const struct value *reserve(struct lowering *l, struct arguments args)
 {
     struct value shape = *args.items[0];
     shape.sizes[0] = value_as(l, args.items[1], IR_INT);
-    struct value *result = value_variable(l, "items", &shape);
-    value_assign(l, result, value_scalar(l, INTEGER(l, 0)));
-    return result;
+    return value_variable(l, "items", &shape);
 }
 
 static const struct value *is_literal(struct lowering *l, struct arguments args)

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* Loops are unrolled up to this many turns, and this many instructions in all. */
-enum { MOST_TURNS = 4, MOST_UNROLLED = 160 };
+enum { MOST_TURNS = 8, MOST_UNROLLED = 200 };
 
 static struct ir **bucket(struct rewriter *r, const struct ir *i)
 {

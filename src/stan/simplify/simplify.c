@@ -46,6 +46,8 @@ void simplify(struct compilation *c, struct ir_function *f)
         tidy(c, f);
         idle = restructure(c, f) ? 0 : idle + 1;
     }
+    ir_survey(f);
+    tabulate(c, f);
     infer_varying(f);
     tidy(c, f);
     require_uniform_control(c, f);

@@ -20,5 +20,7 @@ void apply_masks(struct compilation *c, struct ir_function *f);
 bool fuse_loops(struct ir_function *f);
 /* Turns an array into scalars if each of its indices is fixed. */
 bool contract_arrays(struct compilation *c, struct ir_function *f);
+/* Computes a costly function of an array's elements once, where loops would come back to them. */
+void tabulate(struct compilation *c, struct ir_function *f);
 /* Lets the terms of a sum that ends in the target go straight there. */
 bool redirect_sums(struct compilation *c, struct ir_function *f);
