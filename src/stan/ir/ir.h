@@ -145,7 +145,7 @@ struct ir_function {
     struct ir_block *body;
     /* On lanes only, else NULL. The target leaves out terms of data alone, which are `constant`. */
     struct ir_variable *position, *target, *constant;
-    bool differentiated;
+    bool masked, differentiated;   /* how far it has come */
     struct ir_variable *variables; /* the first of those that ir_survey found */
 };
 

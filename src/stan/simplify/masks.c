@@ -50,4 +50,5 @@ static void mask_block(struct compilation *c, struct ir_block *block, struct mas
 void apply_masks(struct compilation *c, struct ir_function *f)
 {
     mask_block(c, f->body, (struct mask){0});
+    f->masked = true;
 }

@@ -249,7 +249,7 @@ static void copy_instruction(struct rewriter *r, struct ir *old)
     } else if (old->op == IR_LOAD) {
         old->version = old->variable->version;
         old->copy = make_load(r, model);
-    } else if (ir_writes(old) && old->variable == r->f->target) {
+    } else if (ir_writes(old) && old->variable == r->f->target && r->f->masked) {
         add_to_target(r, old->args[1], 1);
     } else if (ir_writes(old)) {
         make_write(r, model);

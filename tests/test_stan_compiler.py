@@ -1,0 +1,149 @@
+"""The compiler from Stan to lanes: against CmdStan's values and its C++, and what it declines."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from stan_programs import assert_matches_cmdstan, assert_same_density, evaluate
+from support import ROOT, arrays, complaint, mcsweep, shared, simd_variants
+
+PROGRAMS = ROOT / "tests/stan"
+LANES = ("--stan-backend", "lanes")
+CPP = ("--stan-backend", "cmdstan")
+CORPUS = sorted(f"{path.parent.parent.name}/{path.parent.name}"
+                for path in (ROOT.parent / "shared/stan").glob("*/*/model.stan"))
+
+DECLINED = {
+    "posteriordb/one_comp_mm_elim_abs-one_comp_mm_elim_abs": "integrate_ode_bdf",
+    "posteriordb/synthetic_grid_RBF_kernels-kronecker_gp": "eigenvectors_sym",
+}
+# For lp. The gradient may be off by 100 times as much.
+TOLERANCES = {
+    # The tolerances of the programs' solvers, whose errors grow over the time span.
+    "posteriordb/hudson_lynx_hare-lotka_volterra": 1e-2,
+    "posteriordb/soil_carbon-soil_incubation": 1e-5,
+    # Its covariance has a condition number of 1e12.
+    "brms/brms-gp": 1e-7,
+}
+# CmdStan's derivative of the normal lcdf is a fit, good to about 1e-5.
+INEXACT_IN_CMDSTAN = ("brms/brms-cum_probit", "examples/basic_estimators-normal_truncated")
+
+
+def evaluate_at(model, points, *flags, data="data.json"):
+    np.savetxt("points.csv", points, delimiter=",", fmt="%.17g")
+    if not Path(data).exists():
+        Path(data).write_text("{}")
+    return evaluate(model, data, "points.csv", *flags)
+
+
+def program(text, **data):
+    Path("model.stan").write_text(text)
+    Path("data.json").write_text(json.dumps(data))
+    return "model.stan"
+
+
+def assert_gradient_is_the_slope(model, point, data="data.json"):
+    """By central differences of the fourth order."""
+    steps = 1e-4 * np.eye(len(point))
+    rows = evaluate_at(model, [point, *(point + k * step for step in steps for k in (-2, -1, 1, 2))],
+                       *LANES, data=data)
+    slopes = rows[1:, 0].reshape(-1, 4) @ [1, -8, 8, -1] / 12e-4
+    assert abs(slopes - rows[0, 1:]).max() <= 1e-8 * abs(slopes).max()
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", CORPUS)
+def test_public_programs_have_cmdstans_density(stanc, name):
+    folder = shared("stan", name)
+    model, data = folder / "model.stan", folder / "data.json"
+    if name in DECLINED:
+        assert DECLINED[name] in complaint("compile", model, "-o", "model.c")
+    elif name in INEXACT_IN_CMDSTAN:
+        points = np.loadtxt(folder / "points.csv", delimiter=",")
+        ours = evaluate_at(model, points, *LANES, data=data)
+        theirs = np.loadtxt(folder / "expected.csv", delimiter=",")
+        assert np.ptp(ours[:, 0] - theirs[:, 0]) <= 1e-10 * abs(theirs[:, 0]).max()
+        assert_same_density(ours, theirs, 1e-6)
+        assert_gradient_is_the_slope(model, points[0], data)
+    else:
+        assert_matches_cmdstan(folder, *LANES, tolerance=TOLERANCES.get(name, 1e-10))
+
+
+def few_draws(name, output, *flags):
+    """The chains barely leave their starts, which depend on the seed alone."""
+    mcsweep("run", "--model", PROGRAMS / name, "--sampler", "rwm", "--step-size", 1e-300,
+            "--chains", 8, "--warmup", 0, "--draws", 4, "--output", output, *flags, status=None)
+    return arrays(output, ("posterior",))
+
+
+@pytest.mark.parametrize("name, dim", [("control.stan", 46), ("constrained.stan", 93),
+                                       ("algebra.stan", 82)])
+def test_lanes_agree_with_the_cpp(cmdstan, name, dim):
+    points = np.random.default_rng(1).uniform(-2, 2, (64, dim))
+    ours, theirs = (evaluate_at(PROGRAMS / name, points, *flags) for flags in (LANES, CPP))
+    kept = np.isfinite(theirs[:, 0])
+    assert kept.sum() > 32 and np.array_equal(np.isfinite(ours[:, 0]), kept)
+    assert_same_density(ours[kept], theirs[kept])
+    ours, theirs = few_draws(name, "ours.h5", *LANES), few_draws(name, "theirs.h5", *CPP)
+    assert ours.keys() == theirs.keys()
+    for variable, values in theirs.items():
+        np.testing.assert_allclose(ours[variable], values, 1e-9, 1e-10, err_msg=variable)
+
+
+@pytest.mark.slow
+def test_the_bits_are_the_same_on_every_variant(stanc):
+    points = np.random.default_rng(2).uniform(-2, 2, (19, 46))
+    first, *others = (evaluate_at(PROGRAMS / "control.stan", points, *LANES, "--simd", simd)
+                      for simd in simd_variants())
+    assert np.isfinite(first).all(axis=1).sum() > 9
+    for other in others:
+        np.testing.assert_array_equal(first, other)
+
+
+def test_a_branch_that_is_not_taken_does_no_harm(stanc):
+    model = program("""parameters { real x; }
+        model { if (x > 0) target += normal_lpdf(sqrt(x) | 0, x); else target += x;
+                if (x < -2) reject("far"); }""")
+    rows = evaluate_at(model, [[-1], [4], [0], [-3]], *LANES)
+    peak = -0.5 / 4 - np.log(4 * np.sqrt(2 * np.pi))
+    np.testing.assert_allclose(rows[:3], [[-1, 1], [peak, 0.5 / 16 - 1 / 4], [0, 1]], 1e-14)
+    assert rows[3, 0] == -np.inf
+
+
+def test_indices_are_checked_for_each_data_set(stanc):
+    text = """data { int n; int k; } parameters { vector[2] x; }
+        model { for (i in 1:n) target += x[k]; if (x[1] > 5) target += x[n + 1]; }"""
+    assert evaluate_at(program(text, n=0, k=10**9), [[1, 2]], *LANES).tolist() == [[0, 0, 0]]
+    check = ("check", "--model", "model.stan", "--data", "data.json", *LANES)
+    program(text, n=1, k=3)
+    assert "the index 3 of x is out of the range 1 to 2" in complaint(*check)
+    program(text, n=2, k=1)
+    assert "cannot run on lanes, because of an error under a branch" in complaint(*check)
+
+
+@pytest.mark.parametrize("statements, construct", [
+    ("real s = x; while (s < 9) s *= 2; target += s;", "while loop that depends on a parameter"),
+    ("target += [1, x][1 + (x > 0)];", "index or size that depends on a parameter"),
+    ("if (x > 0) x ~ normal(0, 1);", "constant terms matter"),
+    ("target += log_mix(0.5, normal_lupdf(x | 0, 1), cauchy_lupdf(x | 0, 1));", "terms matter"),
+    ("int n = 3; for (i in 1:n) n -= 1;", "upper limit changes"),
+    ("target += again(x);", "recursion, in again"),
+    ("target += target();", "target"),
+    ("print(x);", "print"),
+    ("complex z = x;", "complex numbers"),
+    ("tuple(real, real) t = (x, x);", "tuples"),
+])
+def test_what_lanes_cannot_do_exactly_is_named(stanc, statements, construct):
+    model = program("functions { real again(real x) { return x > 0 ? again(x - 1) : x; } }"
+                    f"parameters {{ real x; }} model {{ {statements} }}")
+    assert construct in complaint("compile", model, "-o", "model.c")
+
+
+def test_names_and_strings_stay_text(stanc):
+    message = r"*/ %n%s \ ??/ é"
+    model = program(f"""data {{ real NAN; real d; }}
+        transformed data {{ if (d > NAN) reject("{message}", d); }}
+        parameters {{ real tape; }}""", NAN=1, d=2)
+    assert message + "2" in complaint("check", "--model", model, "--data", "data.json", *LANES)
