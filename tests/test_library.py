@@ -44,8 +44,8 @@ def library(installed, monkeypatch):
 
 def build(compiler, source, *packages):
     flags = shlex.split(call("pkg-config", "--cflags", "--libs", "mcsweep", *packages))
-    call(need(compiler), "-Wall", "-fopenmp", ROOT / "tests/library" / source, *flags, "-lm",
-         "-o", "program")
+    call(need(compiler), "-Wall", "-D_GNU_SOURCE", "-fopenmp", ROOT / "tests/library" / source,
+         *flags, "-lm", "-o", "program")
 
 
 def run_example(name):
@@ -87,10 +87,9 @@ def test_it_cannot_exit_print_or_change_the_process(library):
     used = {name.partition("@")[0] for name in call("nm", "-Dju", library).split()}
     assert not used.intersection({
         "abort", "__assert_fail", "exit", "stdout", "stderr", "puts", "printf", "perror", "setenv",
-        "putenv", "unsetenv", "umask", "setitimer", "setlocale",
-        "fork", "_exit", "signal", "sigaction", "alarm", "timer_create",
-        "chdir", "setrlimit", "omp_set_num_threads", "MPI_Init", "MPI_Init_thread",
-        "MPI_Finalize", "MPI_Abort", "ompi_mpi_comm_world"})
+        "putenv", "unsetenv", "umask", "setitimer", "timer_create", "alarm", "signal", "sigaction",
+        "setlocale", "fork", "_exit", "chdir", "setrlimit", "omp_set_num_threads", "MPI_Init",
+        "MPI_Init_thread", "MPI_Finalize", "MPI_Abort", "ompi_mpi_comm_world"})
 
 
 @pytest.mark.slow

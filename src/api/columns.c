@@ -88,7 +88,7 @@ static int make_table(struct mc_outcome *outcome, size_t kind, struct mc_error *
     } else {
         mc_table_rows(&outcome->results, (enum mc_table_kind)kind, add_row, &gathering);
     }
-    if (!gathering.table.names)
+    if (gathering.table.count == 0)
         return mc_fail(err, MC_BAD_INPUT, "this result has no %s; set table to %s beforehand",
                        table_names[kind], table_names[kind]);
     outcome->tables[kind] = gathering.table;
@@ -154,7 +154,7 @@ static int get_column(mcsweep *s, void *context, struct mc_error *err)
     if (!outcome->tables)
         outcome->tables = MC_NEW(&outcome->arena, struct mc_column_table, TABLE_COUNT);
     const struct mc_column_table *table = &outcome->tables[kind];
-    if (!table->names)
+    if (table->count == 0)
         MC_TRY(make_table(outcome, kind, err));
     if (!query->name) {
         query->found = (struct mcsweep_column){table->count, NULL, table->names};

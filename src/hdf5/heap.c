@@ -92,13 +92,18 @@ static bool find(struct collection *heap, uint64_t index, struct mc_span *object
     return false;
 }
 
+static void unload(struct collection *heap)
+{
+    mc_arena_free(&heap->arena);
+}
+
 struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, uint64_t base,
                              const struct mc_heap_id *ids, size_t count)
 {
     struct stat file;
     bool sound = fstat(fd, &file) == 0;
     struct mc_span *values = MC_NEW(arena, struct mc_span, count);
-    struct collection heap = {0};
+    struct collection heap __attribute__((cleanup(unload))) = {0};
     for (size_t i = 0, total = 0; sound && i < count; i++) {
         uint64_t address = little_endian(ids[i].bytes + 4, 8), size = (uint64_t)file.st_size;
         struct mc_span object = values[i] = mc_span_of("");
@@ -111,6 +116,5 @@ struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, uint64_t base,
         values[i].start = mc_span_copy(arena, object);
         values[i].end = values[i].start + mc_span_length(object);
     }
-    mc_arena_free(&heap.arena);
     return sound ? values : NULL;
 }

@@ -28,4 +28,4 @@ int mc_callback_add(struct mc_arena *arena, struct mc_callback *callback,
                     struct mc_callback_parameter parameter, struct mc_error *err);
 
 int mc_callback_load(struct mc_arena *arena, const struct mc_model_request *request,
-                     struct mc_model **model, struct mc_error *err);
+                     struct mc_model **loaded, struct mc_error *err);

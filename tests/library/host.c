@@ -1,5 +1,4 @@
 /* A program with process state of its own, which it compares before, during and after runs. */
-#define _GNU_SOURCE
 #include <mcsweep/mcsweep.h>
 
 #include <H5PLpublic.h>

@@ -428,7 +428,7 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 static void remove_folder(void)
 {
     nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
-    strcpy(strrchr(folder, '-'), "-XXXXXX");
+    memset(strrchr(folder, '-') + 1, 'X', 6);
 }
 
 void add_tests(TCase *tests)
