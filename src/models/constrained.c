@@ -9,7 +9,7 @@ static void evaluate_block(const struct mc_model *model, const struct mc_model_c
                            mc_real *lp, mc_real *gradient)
 {
     size_t dim = model->dim, width = model->parameter_columns;
-    struct mc_model_arrays a = mc_model_arrays(model, call->thread);
+    struct mc_model_arrays a = mc_model_arrays_of(model, call->thread);
     const mc_mask *active = call->active;
     for (size_t v = 0; v < call->vectors; v++) {
         struct mc_transformed t = {0};
@@ -60,7 +60,7 @@ static void transformed_density(const struct mc_model *model, const struct mc_mo
 static void constrain_into(const struct mc_model *model, const struct mc_model_call *call,
                            mc_real *values, size_t width)
 {
-    struct mc_link *links = mc_model_arrays(model, call->thread).links;
+    struct mc_link *links = mc_model_arrays_of(model, call->thread).links;
     for (size_t v = 0; v < call->vectors; v++, values += width) {
         if (!mc_any(((const mc_mask *)call->active)[v]))
             continue;

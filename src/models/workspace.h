@@ -17,8 +17,8 @@ static inline size_t mc_model_arrays_size(const struct mc_model *m)
     return 3 * m->parameter_columns + sizeof(struct mc_link) / sizeof(mc_real) * m->dim + 2;
 }
 
-static inline struct mc_model_arrays mc_model_arrays(const struct mc_model *m,
-                                                     const struct mc_model_thread *thread)
+static inline struct mc_model_arrays mc_model_arrays_of(const struct mc_model *m,
+                                                        const struct mc_model_thread *thread)
 {
     struct mc_model_arrays a = {.values = thread->transform_arrays};
     a.by_value = a.values + thread->block * m->parameter_columns;

@@ -8,5 +8,6 @@ sources += files(
   'point.c',
   'remedy.c',
   'sampler_advice.c',
+  'sentences.c',
   'totals.c',
 )

@@ -1,7 +1,8 @@
 /* Tests of how the chains came to be: their weights, their walkers and their files. */
 #pragma once
 
-#include "verdict/advice.h"
+#include "verdict/result.h"
+#include "verdict/sentences.h"
 
 unsigned mc_origin_failures(const struct mc_result *result, const struct mc_point *point);
 

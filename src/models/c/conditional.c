@@ -50,7 +50,7 @@ static void draw_block(const struct mc_bound_model *bound, mc_conditional *block
                        struct mc_random *random, mc_real *position,
                        const struct mc_model_thread *thread)
 {
-    struct mc_model_arrays a = mc_model_arrays(&bound->model, thread);
+    struct mc_model_arrays a = mc_model_arrays_of(&bound->model, thread);
     const struct mc_constraint *first = bound->model.constraints,
                                *end = first + bound->model.constraint_count;
     mc_transform(&bound->model, position, a.values, a.links);

@@ -70,7 +70,7 @@ int mc_stan_bind(struct mc_arena *arena, const struct mc_model_request *request,
         .program = program,
         .noted_fault = MC_NEW(arena, atomic_flag, 1)};
     *model = &stan->model;
-    MC_TRY(mc_stan_set_up(arena, stan, request, declined, err));
+    MC_TRY(mc_stan_run_setup(arena, stan, request, declined, err));
     MC_TRY(mc_model_declare(arena, *model, NULL, err));
     if (plugin->pointwise)
         mc_stan_use_rows(*model);

@@ -21,8 +21,8 @@ static inline const struct mc_stan_model *mc_stan_of(const struct mc_model *mode
 }
 
 /* Runs the program's setup, which gives the instance, variables, dim and workspace. */
-int mc_stan_set_up(struct mc_arena *arena, struct mc_stan_model *stan,
-                   const struct mc_model_request *request, bool *declined, struct mc_error *err);
+int mc_stan_run_setup(struct mc_arena *arena, struct mc_stan_model *stan,
+                      const struct mc_model_request *request, bool *declined, struct mc_error *err);
 
 /* Sets `fixed` and `ordered` of the parameters. */
 void mc_stan_mark_constraints(struct mc_stan_model *stan);

@@ -154,8 +154,8 @@ static void run_setup(struct host *host, struct mc_stan_model *stan)
         decline(&host->calls, "a program without parameters");
 }
 
-int mc_stan_set_up(struct mc_arena *arena, struct mc_stan_model *stan,
-                   const struct mc_model_request *request, bool *declined, struct mc_error *err)
+int mc_stan_run_setup(struct mc_arena *arena, struct mc_stan_model *stan,
+                      const struct mc_model_request *request, bool *declined, struct mc_error *err)
 {
     struct host host = {
         .data_calls = {.read = read_item, .allocate = allocate, .refuse = refuse},
