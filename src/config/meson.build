@@ -7,7 +7,7 @@ sources += files(
   'lists.c',
   'pairs.c',
   'samplers.c',
+  'resolve.c',
   'scalars.c',
-  'settings.c',
   'sources.c',
 )

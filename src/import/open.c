@@ -103,9 +103,10 @@ static int open_sources(const struct mc_opener *opener, const struct mc_selectio
     for (size_t i = 0; i < count; i++) {
         if (!selection->array && companion(paths[i]))
             continue;
-        struct mc_source *source = &store->sources[store->source_count++];
+        struct mc_source *source = &store->sources[store->source_count];
         *source = (struct mc_source){
             mc_strdup(opener->arena, paths[i]), {.fd = -1}, .foreign = true, .thin = 1};
+        store->source_count++;
         MC_TRY(selection->array ? mc_open_array(opener, selection->array, source)
                                 : open_source(opener, source));
         source->unfinished |= mc_is_best_so_far(source->path);

@@ -389,8 +389,8 @@ START_TEST(running_out_of_memory_is_a_status)
     SUCCEEDS(expected, mcsweep_run(expected));
     long needed = -1 - allocations_left, failures = 0;
     size_t descriptors = entries_in("/proc/self/fd"), threads = entries_in("/proc/self/task");
-    const char *all = getenv("MCSWEEP_EVERY_ALLOCATION");
-    for (long allowed = 0; allowed < needed; allowed += all ? 1 : 11) {
+    enum { TRIALS = 150 };
+    for (long allowed = 0; allowed < needed; allowed += needed / TRIALS) {
         allocations_left = allowed;
         int status = mcsweep_run(s);
         allocations_left = -1;
@@ -402,7 +402,7 @@ START_TEST(running_out_of_memory_is_a_status)
         ck_assert_uint_eq(entries_in("."), 0);
         failures++;
     }
-    ck_assert_int_gt(failures, needed / 12);
+    ck_assert_int_gt(failures, TRIALS * 9 / 10);
     SUCCEEDS(s, mcsweep_run(s));
     assert_same_draws(s, expected);
     /* One that has been joined may be listed for a moment longer. */

@@ -1,3 +1,4 @@
+/* From what was given, and the defaults, to checked settings. */
 #include "config/settings.h"
 
 #include "base/path.h"
