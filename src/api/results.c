@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "import/array.h"
+#include "run/prepare.h"
 #include "run/run.h"
 
 #include <limits.h>

@@ -8,6 +8,7 @@
 #include "run/disk.h"
 #include "run/estimate.h"
 #include "run/pilot.h"
+#include "run/prepare.h"
 
 /* A full probe makes tens of calls, and many more for a gradient. */
 static const double brief_above_seconds = 0.05;

@@ -4,7 +4,7 @@
 #include "models/check/trial.h"
 #include "parallel/ranks.h"
 #include "run/init.h"
-#include "run/plan.h"
+#include "run/prepare.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -13,5 +13,5 @@ lane_sources += files(
   'starts.c',
   'trace.c',
   'unvisited.c',
-  'worker.c',
+  'lane_worker.c',
 )

@@ -1,7 +1,7 @@
 /* Times as the CF conventions store them: counts of a unit since a date. */
 #pragma once
 
-#include "hdf5/tables.h"
+#include "hdf5/group.h"
 
 /* Turns labels with units such as "days since 2020-01-01" into ISO dates, and leaves any others.
  * `units` and `calendar` may be NULL. */

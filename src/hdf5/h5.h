@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/attribute.h"
-#include "hdf5/tables.h"
+#include "hdf5/group.h"
 #include "input/span.h"
 
 #include <hdf5.h>

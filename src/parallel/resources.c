@@ -25,9 +25,9 @@ static size_t positive_variable(const char *name)
 /* The numbers on a file's line. One that is missing, negative or "max" is 0. */
 static void read_numbers(const char *folder, const char *name, size_t *numbers, size_t count)
 {
-    MC_SCOPED_ARENA(arena);
-    char line[64] = "", *rest = line;
-    FILE *file = fopen(mc_sprintf(&arena, "%s/%s", folder, name), "re");
+    char line[64] = "", *rest = line, path[3 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
     if (file && !fgets(line, sizeof line, file))
         *line = '\0';
     if (file)

@@ -7,6 +7,7 @@
 #include "parallel/ranks.h"
 #include "reduce/reduce.h"
 #include "reduce/stored.h"
+#include "store/create.h"
 
 enum { DEFAULT_WAVE_BYTES = 1 << 30, BATCHES_FOR_EACH_THREAD = 2 };
 

@@ -15,6 +15,7 @@ sources += files(
   'pilot.c',
   'pilot_fit.c',
   'plan.c',
+  'prepare.c',
   'restore.c',
   'resume.c',
   'run.c',

@@ -1,18 +1,12 @@
 #include "run/plan.h"
 
-#include "base/clock.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "config/samplers.h"
-#include "input/data.h"
 #include "parallel/ranks.h"
 #include "run/checkpoint.h"
-#include "run/defaults.h"
-#include "run/earlier_run.h"
 #include "run/identity.h"
 #include "run/init.h"
-#include "run/named_covariance.h"
-#include "run/pilot.h"
 
 static int make_job(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err)
 {
@@ -67,48 +61,6 @@ static int check_memory(const struct mc_plan *plan, struct mc_error *err)
                    "more nodes",
                    mc_text_of_bytes((double)plan->batching.bytes).text,
                    mc_text_of_bytes((double)limit).text);
-}
-
-int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *settings,
-                       enum mc_simd simd, const struct mc_model **model, struct mc_error *err)
-{
-    struct mc_data *data = NULL;
-    MC_TRY(mc_agree(
-        mc_data_open(arena, settings->data, settings->set.items, settings->set.count, &data, err),
-        err));
-    struct mc_model_request request = {.name = settings->model,
-                                       .data = data,
-                                       .stan_backend = settings->stan_backend,
-                                       .callback = settings->callback,
-                                       .command = settings->own_path,
-                                       .seed = settings->seed,
-                                       .simd = simd};
-    return mc_agree(mc_model_open(arena, &request, model, err), err);
-}
-
-int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct mc_plan *plan,
-                 struct mc_error *err)
-{
-    struct mc_settings *settings = mc_copy(arena, given, 1, sizeof *given);
-    *plan = (struct mc_plan){.settings = settings, .begun = mc_now()};
-    if (settings->shard.count > 1 && (settings->until_rhat > 0 || settings->until_ess > 0))
-        return mc_fail(err, MC_BAD_INPUT,
-                       "until_rhat and until_ess judge the whole run, which no shard sees; leave "
-                       "them out, and raise draws if the joined run needs it");
-    MC_TRY(mc_resources_choose(settings->threads, settings->memory, settings->simd,
-                               &plan->resources, err));
-    MC_TRY(mc_plan_open_model(arena, settings, plan->resources.simd, &plan->job.model, err));
-    const struct mc_model *model = plan->job.model;
-    MC_TRY(mc_take_init_from_run(arena, settings, model, &plan->resources, err));
-    if (settings->pilot_only) {
-        MC_TRY(mc_pilot_settings(arena, model, settings->output, settings, err));
-    } else {
-        struct mc_run_defaults defaults = mc_defaults_for(settings, model);
-        MC_TRY(mc_agree(mc_settings_complete(arena, defaults, settings, err), err));
-    }
-    MC_TRY(mc_agree(mc_match_proposal_covariance(arena, &settings->options, model, err), err));
-    MC_TRY(mc_find_pilot(arena, plan, err));
-    return mc_plan_lay_out(arena, plan, err);
 }
 
 int mc_plan_lay_out(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err)

@@ -15,15 +15,7 @@ struct mc_plan {
     double begun; /* before the data and model were loaded; max_time counts from here */
 };
 
-/* Collective. Loads the data and the model, and writes nothing. */
-int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct mc_plan *plan,
-                 struct mc_error *err);
-
-/* Collective. The first part of that alone. */
-int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *settings,
-                       enum mc_simd simd, const struct mc_model **model, struct mc_error *err);
-
-/* Collective. The last part alone: all that follows from the settings, the model and the pilot. */
+/* Collective. Fills in all that follows from the settings, the model and the pilot. */
 int mc_plan_lay_out(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err);
 
 static inline bool mc_pilot_is_due(const struct mc_plan *plan)

@@ -19,6 +19,6 @@ sources += files(
 
 lane_sources += files(
   'fft.c',
-  'kernels.c',
+  'lane_kernels.c',
   'normal_scores.c',
 )

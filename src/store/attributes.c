@@ -28,17 +28,3 @@ int mc_read_attributes(struct mc_arena *arena, hid_t file, const char *path, boo
                    "that wrote it",
                    path, version, MC_FORMAT_VERSION);
 }
-
-const char *mc_run_attribute(const struct mc_run_header *header, const char *name)
-{
-    for (size_t i = 0; i < header->attribute_count; i++)
-        if (strcmp(header->attributes[i].name, name) == 0)
-            return header->attributes[i].text;
-    return NULL;
-}
-
-uint64_t mc_run_count(const struct mc_run_header *header, const char *name)
-{
-    const char *text = mc_run_attribute(header, name);
-    return text ? strtoull(text, NULL, 10) : 0;
-}

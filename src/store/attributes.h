@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hdf5/h5.h"
-#include "store/run_file.h"
+#include "store/run_header.h"
 
 /* `own` is false, and there are no attributes, if another tool wrote the file. A format that is
  * newer than this program is refused. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lanes/simd.h"
-#include "store/run_file.h"
+#include "store/run_header.h"
 
 struct mc_dataset;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hdf5/tables.h"
-#include "store/run_file.h"
+#include "store/run_header.h"
 
 enum { MC_FORMAT_VERSION = 1 };
 
@@ -15,6 +15,9 @@ struct mc_new_file {
     const uint64_t *seeds;             /* [step][chain] */
     const int64_t *chain_numbers;      /* [step][chain]; negative where there is no chain */
 };
+
+/* About the size of the finished file, without its tables; SIZE_MAX if that overflows. */
+size_t mc_run_file_bytes(const struct mc_run_shape *shape, const struct mc_exact *exact);
 
 /* Makes a new file with its space reserved. A failure may leave part of one. */
 int mc_create_file(struct mc_arena *arena, const char *path, const struct mc_new_file *contents,

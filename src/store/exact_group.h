@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hdf5/tables.h"
-#include "store/run_file.h"
+#include "store/run_header.h"
 
 /* `axes` is as in struct mc_new_file. */
 struct mc_group mc_exact_group(struct mc_arena *arena, const struct mc_exact *exact,

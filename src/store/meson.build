@@ -9,6 +9,7 @@ sources += files(
   'pilot_group.c',
   'read_block.c',
   'run_file.c',
+  'run_header.c',
   'schema.c',
   'variable_groups.c',
   'verify.c',

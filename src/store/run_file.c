@@ -14,13 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-size_t mc_step_index(const struct mc_run_shape *shape, double step_size)
-{
-    return shape->step_sizes
-               ? mc_search_sorted(shape->step_sizes, sizeof step_size, shape->steps, step_size)
-               : 0;
-}
-
 int mc_run_file_create(const char *path, const struct mc_run_header *header,
                        const struct mc_exact *exact, struct mc_error *err)
 {

@@ -5,7 +5,7 @@
 #include "fuzz.h"
 
 #include "base/size.h"
-#include "run/plan.h"
+#include "run/prepare.h"
 #include "run/restore.h"
 
 #include <math.h>

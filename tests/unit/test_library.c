@@ -96,6 +96,7 @@ START_TEST(samples_a_callback)
     bool with_gradient = _i;
     struct target target = {.centre = 7};
     mcsweep *s = prepared(&target, with_gradient ? gradient : NULL, true);
+    SUCCEEDS(s, mcsweep_set(s, "pilot", _i == 2 ? "auto" : NULL));
     SUCCEEDS(s, mcsweep_run(s));
     const double means[] = {7, 7, 3}, sds[] = {1, 1, sqrt(3)};
     const char *const names[] = {"x[1]", "x[2]", "rate"};
@@ -434,7 +435,7 @@ static void remove_folder(void)
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, enter_folder, remove_folder);
-    tcase_add_loop_test(tests, samples_a_callback, 0, 2);
+    tcase_add_loop_test(tests, samples_a_callback, 0, 3);
     tcase_add_test(tests, threads_change_no_bit_and_need_leave);
     tcase_add_test(tests, calls_from_two_threads_take_turns);
     tcase_add_loop_test(tests, a_stopped_run_goes_on_to_the_same_bits, 0, 2);

@@ -4,6 +4,7 @@
 
 #include "base/size.h"
 #include "hdf5/tables.h"
+#include "store/create.h"
 #include "store/run_file.h"
 
 #include <dlfcn.h>
