@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* Solves L y = x, in place. */
-static inline void mc_solve_lower(const double *factor, double *x, size_t dim)
+static inline void mc_forward_substitute(const double *factor, double *x, size_t dim)
 {
     for (size_t i = 0; i < dim; factor += ++i) {
         for (size_t j = 0; j < i; j++)
@@ -17,7 +17,7 @@ static inline void mc_solve_lower(const double *factor, double *x, size_t dim)
 }
 
 /* Solves L' y = x, in place. */
-static inline void mc_solve_transposed(const double *factor, double *x, size_t dim)
+static inline void mc_back_substitute(const double *factor, double *x, size_t dim)
 {
     for (size_t i = dim; i-- > 0;) {
         const double *row = &factor[i * (i + 1) / 2];
@@ -32,7 +32,7 @@ static inline bool mc_factorise(double *matrix, size_t dim)
 {
     double *row = matrix;
     for (size_t i = 0; i < dim; row += ++i) {
-        mc_solve_lower(matrix, row, i);
+        mc_forward_substitute(matrix, row, i);
         double rest = row[i];
         for (size_t j = 0; j < i; j++)
             rest -= row[j] * row[j];

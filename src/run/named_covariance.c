@@ -118,8 +118,8 @@ static bool invert(double *slopes, size_t dim, size_t columns)
     for (size_t j = 0; j < columns; j++) {
         for (size_t i = 0; i < dim; i++)
             column[i] = slopes[i * columns + j];
-        mc_solve_lower(gram, column, dim);
-        mc_solve_transposed(gram, column, dim);
+        mc_forward_substitute(gram, column, dim);
+        mc_back_substitute(gram, column, dim);
         for (size_t i = 0; i < dim; i++)
             slopes[i * columns + j] = column[i];
     }

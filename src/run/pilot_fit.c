@@ -149,7 +149,7 @@ static double reach(const struct fit *fit, const struct mode *from, const struct
     for (size_t i = 0; i < dim; i++)
         z[i] = (to->mean[i] - from->mean[i]) / (fit->shape.dense ? 1 : from->factor[i]);
     if (fit->shape.dense)
-        mc_solve_lower(from->factor, z, dim);
+        mc_forward_substitute(from->factor, z, dim);
     for (size_t i = 0; i < dim; i++)
         squares += z[i] * z[i];
     return 1 / sqrt(squares);
