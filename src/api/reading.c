@@ -8,6 +8,8 @@ struct mc_selection mc_selection_of(const struct mc_settings *settings)
     return (struct mc_selection){
         .variables = settings->variables.words,
         .variable_count = settings->variables.count,
+        .dropped = settings->drop_chains.words,
+        .dropped_count = settings->drop_chains.count,
         .discard = settings->discard.count,
         .discard_share = settings->discard.share,
         .pooling = settings->pool                        ? MC_POOL_ALL
@@ -33,6 +35,7 @@ int mc_request_of(const struct mc_settings *settings, struct mc_request *request
         .probability_count = settings->probs.count,
         .probabilities = settings->probs.values,
         .covariances = covariances_for(settings),
+        .multivariate = mc_settings_show_curve(settings) ? MC_MOST_MULTIVARIATE : 0,
         .step_size = settings->step.kind == MC_ONE_STEP ? settings->step.value : 0,
         .best_only = settings->step.kind == MC_BEST_STEP,
     };

@@ -172,7 +172,8 @@ static int find_tables(struct mc_arena *arena, const struct mc_settings *setting
 {
     bool wanted = wants_hdf5(settings) && settings->thin <= 1 &&
                   settings->step.kind == MC_EVERY_STEP && settings->variables.count == 0 &&
-                  !discards(settings) && has_rows_without_draws(runs->runs);
+                  !discards(settings) && !settings->drop_chains.count &&
+                  has_rows_without_draws(runs->runs);
     mc_broadcast(&wanted, sizeof wanted, 0);
     request.trust_stored = true;
     request.covariances = MC_COVARIANCE_TO_KEEP;

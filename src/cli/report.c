@@ -67,15 +67,14 @@ static int check_output(struct mc_arena *arena, struct output *output, struct mc
 
 static const char *reading_options(struct mc_arena *arena, const struct mc_settings *settings)
 {
-    static const char *const names[] = {"step_size", "variables",   "discard",
-                                        "thin",      "superchains", "pool"};
+    static const char *const names[] = {"step_size",   "variables", "discard",    "thin",
+                                        "superchains", "pool",      "drop_chains"};
     const char *options = "";
     for (size_t i = 0; i < MC_COUNT(names); i++) {
         const struct mc_key *key = mc_key_named(names[i], MC_REPORT);
-        const char *text =
-            strcmp(names[i], "variables") == 0
-                ? mc_join_texts(arena, settings->variables.words, settings->variables.count, ",")
-                : settings->texts[key - mc_keys];
+        const struct mc_words *words = (const void *)((const char *)settings + key->offset);
+        const char *text = key->repeats ? mc_join_texts(arena, words->words, words->count, ",")
+                                        : settings->texts[key - mc_keys];
         if (text && mc_settings_given(settings, names[i]))
             options = mc_sprintf(arena, "%s%s%s%c%s", options, *options ? " " : "",
                                  mc_key_flag(arena, key), key->value ? ' ' : '=',
@@ -169,6 +168,7 @@ int mc_command_report(const struct mc_settings *settings, struct mc_error *err)
     struct mc_request request;
     MC_TRY(mc_request_of(settings, &request, err));
     request.trust_stored = true;
+    request.multivariate = MC_UNASKED_MULTIVARIATE;
     request.covariances = MC_COVARIANCE_OF_NONE;
     struct mc_selection selection = mc_selection_of(settings);
     selection.warmup = true;

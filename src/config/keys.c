@@ -141,6 +141,9 @@ const struct mc_key mc_keys[] = {
      READING, .repeats = true, FIELD(words, variables)},
     {"discard", "N|P%", "Leave out the first N draws of each chain, or a share of its rows: 30%.",
      READING, FIELD(discard, discard), .most = MC_MAX_TRANSITIONS, .fallback = "0"},
+    {"drop_chains", "NUMBERS", "Leave out these chains, such as 3,10-12, as the table of chains "
+     "numbers them. Among several seeds, write SEED:3.",
+     READING, .repeats = true, FIELD(words, drop_chains)},
     {"pool", NULL, "Take the files as chains of one run, or with --pool=false as separate runs, "
      "whatever they say of themselves.",
      READING, FIELD(switch, pool)},

@@ -111,6 +111,7 @@ struct mc_settings {
     /* For reading results, with `thin` (at least 1) and `superchains`. */
     struct mc_step_choice step;
     struct mc_words variables; /* split at commas outside brackets */
+    struct mc_words drop_chains;
     struct mc_discard discard;
     bool pool;
     struct mc_numbers probs; /* ascending */
@@ -177,3 +178,10 @@ struct mc_attribute *mc_settings_attributes(struct mc_arena *arena,
 /* Whether a run can be continued only if this stored attribute is unchanged. True of every
  * NAME_hash, and so not of model, data, set and the three above; nor of draws. */
 bool mc_attribute_shapes_draws(const char *name);
+
+/* Whether all columns of the curve may be printed. */
+static inline bool mc_settings_show_curve(const struct mc_settings *settings)
+{
+    return settings->table == MC_SHOW_CURVE ||
+           (settings->table == MC_SHOW_SUMMARY && settings->format != MC_FORMAT_TEXT);
+}

@@ -36,3 +36,7 @@ int mc_count_moves(struct mc_chain_set *set, struct mc_error *err);
 int mc_apply_weights(struct mc_arena *arena, struct mc_spill *spool,
                      const struct mc_selection *selection, struct mc_chain_set *set,
                      struct mc_step *step, struct mc_error *err);
+
+/* Moves the chains that the selection names from `set` to `dropped`. */
+int mc_drop_chosen(struct mc_arena *arena, const struct mc_selection *selection,
+                   struct mc_chain_set *set, struct mc_chain_set *dropped, struct mc_error *err);

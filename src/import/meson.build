@@ -3,6 +3,7 @@ sources += files(
   'coda.c',
   'copies.c',
   'difference.c',
+  'drop.c',
   'emcee.c',
   'getdist.c',
   'long_table.c',

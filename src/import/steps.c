@@ -1,6 +1,7 @@
 #include "import/steps.h"
 
 #include "base/size.h"
+#include "base/text.h"
 #include "import/chains.h"
 #include "store/paths.h"
 
@@ -9,8 +10,8 @@
 /* What became of a run's chains, for the notes. */
 struct losses {
     size_t copies, padded, empty, empty_steps, shared_streams;
-    size_t longest, shortest, all, used;     /* of the step size that was cut most */
-    size_t available, discarded, most_empty; /* at any one step size */
+    size_t longest, shortest, all, used;       /* of the step size that was cut most */
+    size_t available, discarded, most_omitted; /* at any one step size */
     bool unfinished;
 };
 
@@ -189,6 +190,17 @@ static void cut_to_common_length(struct mc_chain_set *set, struct mc_step *step,
         step->superchain_size = set->chains->source->superchain_size;
 }
 
+static const struct mc_step *step_of_dropped(struct mc_arena *arena,
+                                             const struct mc_selection *selection,
+                                             struct mc_chain_set *set, const struct mc_run *run)
+{
+    if (!set->count)
+        return NULL;
+    mc_discard_rows(set, selection->discard, selection->discard_share);
+    struct mc_step step = {.run = run, .chains = set->count, .chain = set->chains, .every = 1};
+    return mc_copy(arena, &step, 1, sizeof step);
+}
+
 static void tell_losses(const struct mc_run *run, const struct losses *losses)
 {
     const char *where = run->step_count > 1 ? " at the step size that loses most" : "";
@@ -236,11 +248,14 @@ int mc_make_steps(struct mc_arena *arena, struct mc_spill *spool,
         struct mc_chain_set set = {pool, end - first, all.chains + first};
         size_t empty = losses.empty;
         MC_TRY(clean(&set, &step, &losses, err));
+        struct mc_chain_set dropped;
+        MC_TRY(mc_drop_chosen(arena, selection, &set, &dropped, err));
+        step.dropped = step_of_dropped(arena, selection, &dropped, run);
         if (set.count > 0) {
             MC_TRY(select_draws(arena, spool, selection, &set, &step, &losses, err));
             cut_to_common_length(&set, &step, &losses);
         }
-        losses.most_empty = mc_larger(losses.most_empty, losses.empty - empty);
+        losses.most_omitted = mc_larger(losses.most_omitted, losses.empty - empty + dropped.count);
         losses.empty_steps += step.draws == 0;
         if (step.draws == 0)
             continue;
@@ -248,8 +263,10 @@ int mc_make_steps(struct mc_arena *arena, struct mc_spill *spool,
         steps[run->step_count++] = step;
     }
     run->discarded = mc_plus(run->discarded, mc_times(run->thin, losses.discarded));
+    if (selection->dropped_count)
+        run->dropped = mc_join_texts(arena, selection->dropped, selection->dropped_count, ",");
     run->unfinished = losses.unfinished;
-    run->omitted_chains = mc_plus(run->omitted_chains, losses.most_empty);
+    run->omitted_chains = mc_plus(run->omitted_chains, losses.most_omitted);
     run->thin = mc_times(run->thin, every);
     for (size_t s = 0; run->unfinished && run->step_count && s < pool->count; s++)
         if (pool->sources[s]->unfinished)

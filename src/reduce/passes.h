@@ -26,6 +26,8 @@ int mc_pass_over_chains(const struct mc_pass *pass, struct mc_error *err);
 /* Of its own axis; 0 if the run has no such array. */
 size_t mc_chain_stat_length(const struct mc_run *run, const char *name);
 
-/* Collective. Needs the means. */
-int mc_compute_covariance(struct mc_arena *arena, struct mc_point *point,
-                          const struct mc_resources *resources, struct mc_error *err);
+/* These two are collective, and need the point's record. */
+int mc_compute_r_minus_1(struct mc_point *point, const struct mc_request *request,
+                         struct mc_error *err);
+int mc_compare_dropped(const struct mc_result *result, struct mc_point *point,
+                       struct mc_error *err);

@@ -6,6 +6,7 @@
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
 #include "reduce/corrections.h"
+#include "reduce/covariance.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
 #include "reduce/stored.h"
@@ -32,7 +33,8 @@ static struct mc_result describe(struct mc_arena *arena, const struct mc_run *ru
             derived[column + i] = (int8_t)(run->foreign || run->variables[v].derived ||
                                            mc_element_is_fixed(&run->variables[v], i));
     bool as_run = !run->foreign && run->path_count == 1 && !run->discarded &&
-                  !run->omitted_columns && run->thin == mc_run_count(&run->header, "thin") &&
+                  !run->omitted_columns && !run->dropped &&
+                  run->thin == mc_run_count(&run->header, "thin") &&
                   !mc_run_attribute(&run->header, "extracted_from") &&
                   !mc_run_attribute(&run->header, "density_hash");
     return (struct mc_result){
@@ -46,6 +48,7 @@ static struct mc_result describe(struct mc_arena *arena, const struct mc_run *ru
         .columns = run->columns,
         .omitted_columns = run->omitted_columns,
         .omitted_chains = run->omitted_chains,
+        .dropped = run->dropped,
         .names = run->column_names,
         .derived = derived,
         .exact = run->exact,
@@ -118,6 +121,7 @@ static int correct_records(const struct mc_pass *pass, struct mc_error *err)
     plain.step_size = 0;
     for (struct mc_point *point = pass->points; point < pass->points + pass->point_count; point++) {
         mc_limit_ess(point);
+        MC_TRY(mc_compare_dropped(pass->result, point, err));
         if (!point->step->whole || point->sketch_only)
             continue;
         MC_SCOPED_ARENA(arena);
@@ -194,7 +198,7 @@ static bool is_current(const struct mc_run *run, const struct mc_request *reques
 {
     const struct mc_point_shape *shape = point->shape;
     const struct mc_step *step = point->step;
-    return !run->discarded && shape->thin == run->thin &&
+    return !run->discarded && !run->dropped && shape->thin == run->thin &&
            (!request->superchains || request->superchains == shape->superchains) &&
            (!step || (step->chains == shape->chains && step->draws == shape->draws &&
                       step->chain[0].seed == point->chains[0].seed));
@@ -338,6 +342,9 @@ static int reduce_run(struct mc_arena *arena, const struct mc_run *run,
         mc_keep_only(result, result->points + (result->best - result->points));
     else if (request->step_size)
         mc_keep_only(result, find_chosen(result, request));
+    for (struct mc_point *p = result->points; p < result->points + result->point_count; p++)
+        if (p->step && isnan(p->r_minus_1))
+            MC_TRY(mc_compute_r_minus_1(p, request, err));
     return add_covariances(arena, result, request, err);
 }
 

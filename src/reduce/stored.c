@@ -95,8 +95,11 @@ int mc_result_store(const char *path, const struct mc_result *result, struct mc_
 {
     MC_SCOPED_ARENA(arena);
     double *step_sizes = MC_NEW(&arena, double, result->point_count);
-    for (size_t p = 0; p < result->point_count; p++)
+    double *r_minus_1 = MC_NEW(&arena, double, result->point_count);
+    for (size_t p = 0; p < result->point_count; p++) {
         step_sizes[p] = result->points[p].shape->step_size;
+        r_minus_1[p] = result->points[p].r_minus_1;
+    }
     size_t word_count, no_grid = isnan(step_sizes[0]) ? 1 : 0;
     const uint64_t *words = pack(&arena, result, &word_count);
     const struct mc_axis row = {"row", 1, MC_VALUE_INTEGER, &(int64_t){1}};
@@ -104,6 +107,7 @@ int mc_result_store(const char *path, const struct mc_result *result, struct mc_
         {"step_size", result->point_count, MC_VALUE_REAL, step_sizes},
         {"variable", result->columns, MC_VALUE_TEXT, result->names},
         {"word", word_count, MC_VALUE_INTEGER, NULL},
+        {"record", result->point_count, MC_VALUE_INTEGER, NULL},
     };
     const struct mc_stored_array arrays[] = {
         {"version", MC_VALUE_INTEGER, .values = &record_version},
@@ -111,13 +115,14 @@ int mc_result_store(const char *path, const struct mc_result *result, struct mc_
         {"sampler", MC_VALUE_TEXT, .values = &result->sampler},
         {"derived", MC_VALUE_BOOL, 1, {0}, .values = result->derived},
         {"words", MC_VALUE_UNSIGNED, 1, {1}, .values = words},
+        {"r_minus_1", MC_VALUE_REAL, 1, {2}, .values = r_minus_1},
     };
     const struct mc_group groups[] = {
         table_group(&arena, result, MC_TABLE_VARIABLES,
                     (struct mc_group){"summary", 2 - no_grid, .axes = axes + no_grid}),
         table_group(&arena, result, MC_TABLE_CURVE,
                     (struct mc_group){"curve", 1, .axes = no_grid ? &row : axes}),
-        {"records", 2, axes + 1, MC_COUNT(arrays), .arrays = arrays},
+        {"records", 3, axes + 1, MC_COUNT(arrays), .arrays = arrays},
     };
     return mc_tables_write(path, groups, MC_COUNT(groups), err);
 }
@@ -198,8 +203,13 @@ int mc_read_records(struct mc_arena *arena, const char *path, struct mc_result *
         result->columns = names->length;
         result->names = names->labels;
         result->derived = mc_group_values(&group, "derived", MC_VALUE_BOOL, names->length);
-        if (words && result->derived && unpack(arena, words, word->length, result))
+        if (words && result->derived && unpack(arena, words, word->length, result)) {
+            const double *r_minus_1 =
+                mc_group_values(&group, "r_minus_1", MC_VALUE_REAL, result->point_count);
+            for (size_t p = 0; r_minus_1 && p < result->point_count; p++)
+                result->points[p].r_minus_1 = r_minus_1[p];
             return MC_OK;
+        }
     }
     mc_note("%s: the stored results are damaged, so only its draws are used; the run's own command "
             "mends them",

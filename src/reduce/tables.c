@@ -121,6 +121,10 @@ static void list_curve(struct listing *listing)
     add_if(has->energy, row, "bfmi_min", MC_CELL_ESTIMATE, totals->bfmi_min);
     add_if(has->ladder, row, "swap_rate_min", MC_CELL_ESTIMATE, least_swap_rate(point));
     add_if(has->ladder, row, "round_trips", MC_CELL_COUNT, totals->round_trips);
+    double m = (double)point->shape->chains, n = (double)point->shape->draws;
+    mc_add_number(row, "r_minus_1", MC_CELL_ESTIMATE, point->r_minus_1);
+    mc_add_number(row, "rhat_multivariate", MC_CELL_RHAT,
+                  sqrt((n - 1) / n + (m + 1) / m * point->r_minus_1));
     end_row(listing);
 }
 

@@ -75,9 +75,11 @@ int mc_session_reduce(struct mc_arena *arena, struct mc_session *session, const 
                       struct mc_result *result, struct mc_error *err)
 {
     const struct mc_plan *plan = session->plan;
-    struct mc_request request = {.resources = plan->resources,
-                                 .covariances = mc_plan_in_waves(plan) ? MC_COVARIANCE_TO_KEEP
-                                                                       : MC_COVARIANCE_OF_BEST};
+    struct mc_request request = {
+        .resources = plan->resources,
+        .multivariate =
+            mc_settings_show_curve(plan->settings) ? MC_MOST_MULTIVARIATE : MC_UNASKED_MULTIVARIATE,
+        .covariances = mc_plan_in_waves(plan) ? MC_COVARIANCE_TO_KEEP : MC_COVARIANCE_OF_BEST};
     MC_SCOPED_ARENA(names);
     const char *name;
     MC_TRY(mc_shared_name(&names, path, &name, err));

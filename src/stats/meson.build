@@ -1,6 +1,7 @@
 sources += files(
   'chains.c',
   'clusters.c',
+  'eigen.c',
   'ess.c',
   'near_lags.c',
   'order.c',

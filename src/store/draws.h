@@ -30,6 +30,8 @@ struct mc_step {
     struct mc_weighting weights;
     /* If weighted chains differ in length: all their draws, as one chain. Otherwise NULL. */
     const struct mc_step *whole;
+    /* The chains that the selection leaves out, each with its own length. Or NULL. */
+    const struct mc_step *dropped;
 };
 
 struct mc_chain {
@@ -60,8 +62,9 @@ struct mc_run {
     const struct mc_variable *variables; /* elements picked from an array are scalars: "x[2]" */
     size_t columns;
     size_t omitted_columns, omitted_chains; /* left out now, or by the extract that this is */
-    const char *const *column_names;        /* "mu", "x[1]", "m[2,3]", "theta[Choate]" */
-    const struct mc_exact *exact;           /* NULL if nothing is known */
+    const char *dropped; /* the chains that the selection leaves out, as given; or NULL */
+    const char *const *column_names; /* "mu", "x[1]", "m[2,3]", "theta[Choate]" */
+    const struct mc_exact *exact;    /* NULL if nothing is known */
 
     size_t stat_count; /* under ArviZ's names: lp, accepted, diverging, n_steps, acceptance_rate */
     const struct mc_draw_stat *stats;

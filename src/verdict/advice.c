@@ -17,7 +17,7 @@ const char *mc_failure_label(const struct mc_point *point)
         "float limit", "weights",        "stuck",      "contradicted",   "divergent",
         "undefined",   "short ensemble", "high R-hat", "low ESS",        "missed mode",
         "stray chain", "unvisited mass", "wrong mean", "abandoned mode", "drift",
-        "lone chain",  "lost mode"};
+        "lone chain",  "lost mode", "dropped mode"};
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
@@ -184,6 +184,10 @@ static void say_not_converged(struct advice *advice)
             totals->abandoning_chains);
     if (best->failures & MC_FAILS_LOST_MODE)
         SAY("No chain visits %u of the modes that the pilot found.", best->chains->lost_modes);
+    if (best->failures & MC_FAILS_DROPPED_MODE)
+        SAY_OF(best->dropped_mode.column,
+               "Chain %" PRId64 " cannot be dropped: it moves, and lies apart from the others in %s at a comparable density, so it has found a mode.",
+               best->dropped_mode.chain, result->names[best->dropped_mode.column]);
     if (best->failures & MC_FAILS_EXACT_MEAN)
         say_wrong_mean(advice);
 }
@@ -235,8 +239,10 @@ const char *mc_verdict_scope(struct mc_arena *arena, const struct mc_result *res
                                 : "";
     if (!result->omitted_chains)
         return variables;
-    return mc_sprintf(arena, "%s%s%zu of the %zu chains", variables, *variables ? " and " : "",
-                      chains, chains + result->omitted_chains);
+    return mc_sprintf(arena, "%s%s%zu of the %zu chains%s", variables, *variables ? " and " : "",
+                      chains, chains + result->omitted_chains,
+                      result->dropped ? mc_sprintf(arena, ", with %s dropped", result->dropped)
+                                      : "");
 }
 
 static const char *answer(struct advice *advice, bool heading)

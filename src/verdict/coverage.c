@@ -2,6 +2,7 @@
 
 #include "base/ordering.h"
 #include "base/size.h"
+#include "stats/eigen.h"
 
 #include <math.h>
 
@@ -48,13 +49,9 @@ static void whiten(const struct mc_coverage *coverage, const struct mc_point *po
     for (size_t i = 0; i < coverage->dim; i++) {
         const struct mc_column_range *extent = &coverage->extents[i * coverage->stride];
         white[i] = (mc_sketch_column(point, extent->column)[draw] - extent->centre) / extent->scale;
-        if (!coverage->factor)
-            continue;
-        const double *row = coverage->factor + i * coverage->dim;
-        for (size_t j = 0; j < i; j++)
-            white[i] -= row[j] * white[j];
-        white[i] /= row[i];
     }
+    if (coverage->factor)
+        mc_whiten(coverage->factor, coverage->dim, white);
 }
 
 static void whiten_own_draws(struct mc_coverage *coverage)
@@ -63,8 +60,7 @@ static void whiten_own_draws(struct mc_coverage *coverage)
         whiten(coverage, coverage->point, draw, coverage->white + draw * coverage->dim);
 }
 
-/* Of the second moments of the standardised draws. The floor on the diagonal keeps exact ties, as
- * in a simplex, from magnifying rounding errors. */
+/* Of the second moments of the standardised draws. */
 static double *factorise(struct mc_arena *arena, const struct mc_coverage *coverage)
 {
     size_t dim = coverage->dim;
@@ -73,15 +69,9 @@ static double *factorise(struct mc_arena *arena, const struct mc_coverage *cover
         const double *values = coverage->white + draw * dim;
         for (size_t i = 0; i < dim; i++)
             for (size_t j = 0; j <= i; j++)
-                factor[i * dim + j] += values[i] * values[j];
+                factor[i * dim + j] += values[i] * values[j] / (double)coverage->count;
     }
-    for (size_t i = 0; i < dim; i++)
-        for (size_t j = 0; j <= i; j++) {
-            double rest = factor[i * dim + j] / (double)coverage->count;
-            for (size_t k = 0; k < j; k++)
-                rest -= factor[i * dim + k] * factor[j * dim + k];
-            factor[i * dim + j] = j < i ? rest / factor[j * dim + j] : sqrt(fmax(rest, 1e-10));
-        }
+    mc_factor_covariance(factor, dim, 1e-10);
     return factor;
 }
 

@@ -209,6 +209,7 @@ void mc_judge(struct mc_result *result)
         struct mc_point *point = &result->points[p];
         point->totals = mc_totals_of(result, point);
         point->failures = own_failures(&point->totals) | mc_origin_failures(result, point);
+        point->failures |= point->dropped_mode.found ? MC_FAILS_DROPPED_MODE : 0;
         if (!point->failures)
             point->failures = failures_of_mixed_chains(point);
         if (point->chains->lost_modes)

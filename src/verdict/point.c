@@ -20,7 +20,7 @@ static void *take(struct cursor *cursor, size_t count, size_t size)
 
 static struct mc_point lay_out(struct cursor *cursor, const struct mc_point_shape *shape)
 {
-    struct mc_point point = {.record = cursor->record};
+    struct mc_point point = {.record = cursor->record, .r_minus_1 = NAN};
     TAKE(point.shape, 1);
     TAKE(point.variables, shape->columns);
     TAKE(point.quantiles, mc_times(shape->columns, shape->probabilities));

@@ -70,6 +70,7 @@ enum mc_failure {
     MC_FAILS_DRIFT = 1 << 14,
     MC_FAILS_LONE_CHAIN = 1 << 15,
     MC_FAILS_LOST_MODE = 1 << 16,
+    MC_FAILS_DROPPED_MODE = 1 << 17,
 };
 
 struct mc_contradiction {
@@ -77,6 +78,13 @@ struct mc_contradiction {
     double share;     /* of their draws that lie there */
     size_t column;    /* in which the region is farthest off */
     double value;     /* of that column there */
+};
+
+/* A mode that only a dropped chain found. */
+struct mc_dropped_mode {
+    bool found;
+    int64_t chain;
+    size_t column;
 };
 
 /* What follows from the record, over all chains and variables. NaN where it is undefined. */
@@ -115,6 +123,9 @@ struct mc_point {
     bool sketch_only;           /* only its sketch counts: it may contradict others */
     bool drifts;                /* past the common length of its chains */
     size_t drifting_column;
+
+    double r_minus_1; /* NaN if it was not computed */
+    struct mc_dropped_mode dropped_mode;
 
     struct mc_totals totals;
     unsigned failures; /* of enum mc_failure; none means converged */

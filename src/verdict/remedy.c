@@ -190,7 +190,7 @@ static bool free_trapped_chains(struct diagnosis *d)
 static bool are_in_separate_modes(const struct mc_point *best)
 {
     const unsigned of_modes = MC_FAILS_CONTRADICTED | MC_FAILS_STRAY_CHAIN | MC_FAILS_UNVISITED |
-                              MC_FAILS_EXACT_MEAN | MC_FAILS_LOST_MODE;
+                              MC_FAILS_EXACT_MEAN | MC_FAILS_LOST_MODE | MC_FAILS_DROPPED_MODE;
     const struct mc_summary *worst = &best->variables[best->totals.rhat_column];
     double split = worst->rhat_split * worst->rhat_split - 1;
     double whole = worst->rhat_classic * worst->rhat_classic - 1;

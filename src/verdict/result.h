@@ -13,6 +13,7 @@ struct mc_result {
     bool picked; /* `best` is the step size that the user chose, and not known to be the best */
     size_t columns;
     size_t omitted_columns, omitted_chains; /* of the run, which were not judged */
+    const char *dropped;                    /* the chains that the user left out, or NULL */
     const char *const *names;               /* [column] */
     const int8_t *derived;                  /* [column]: nonzero if it may be constant */
     const struct mc_exact *exact;
