@@ -32,7 +32,8 @@ def run(tmp_path_factory):
 
 def test_curve_follows_from_the_variables_and_chains(run):
     curve, variables = table("curve", run), table("variables", run)
-    assert list(curve) == CURVE and list(variables) == VARIABLES + ["exact_mean", "exact_sd"]
+    assert list(curve) == CURVE + ["r_minus_1", "rhat_multivariate"]
+    assert list(variables) == VARIABLES + ["exact_mean", "exact_sd"]
     by_step = variables.groupby("step_size")
     assert curve.step_size.tolist() == STEPS
     assert curve.ess_min.tolist() == by_step.ess_bulk.min().tolist()

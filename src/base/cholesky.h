@@ -2,43 +2,20 @@
  * Symmetric matrices and their factors are lower triangles, packed by rows. */
 #pragma once
 
-#include <math.h>
-#include <stdbool.h>
 #include <stddef.h>
 
-/* Solves L y = x, in place. */
-static inline void mc_forward_substitute(const double *factor, double *x, size_t dim)
+/* Where a row begins; also the size of a triangle with so many rows. */
+static inline size_t mc_packed_row(size_t row)
 {
-    for (size_t i = 0; i < dim; factor += ++i) {
-        for (size_t j = 0; j < i; j++)
-            x[i] -= factor[j] * x[j];
-        x[i] /= factor[i];
-    }
+    return row * (row + 1) / 2;
 }
 
-/* Solves L' y = x, in place. */
-static inline void mc_back_substitute(const double *factor, double *x, size_t dim)
-{
-    for (size_t i = dim; i-- > 0;) {
-        const double *row = &factor[i * (i + 1) / 2];
-        x[i] /= row[i];
-        for (size_t j = 0; j < i; j++)
-            x[j] -= row[j] * x[i];
-    }
-}
+double mc_sum_of_products(const double *a, const double *b, size_t count);
 
-/* In place. False unless the matrix is positive definite beyond rounding error. */
-static inline bool mc_factorise(double *matrix, size_t dim)
-{
-    double *row = matrix;
-    for (size_t i = 0; i < dim; row += ++i) {
-        mc_forward_substitute(matrix, row, i);
-        double rest = row[i];
-        for (size_t j = 0; j < i; j++)
-            rest -= row[j] * row[j];
-        if (!(rest > 1e-14 * row[i]))
-            return false;
-        row[i] = sqrt(rest);
-    }
-    return true;
-}
+/* Replaces a covariance by its Cholesky factor L, and returns its rank. A variable that the earlier
+ * ones determine, to within `tolerance` of its variance, gets a column of zeros. */
+size_t mc_factorise(double *matrix, size_t dim, double tolerance);
+
+/* Solve L y = x and L' y = x in place, with 0 for such variables. */
+void mc_forward_substitute(const double *factor, double *x, size_t dim);
+void mc_back_substitute(const double *factor, double *x, size_t dim);

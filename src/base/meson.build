@@ -1,5 +1,6 @@
 sources += files(
   'arena.c',
+  'cholesky.c',
   'decimal.c',
   'error.c',
   'external_sort.c',

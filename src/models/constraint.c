@@ -22,6 +22,7 @@ static int read_bounds(struct mc_arena *arena, const struct mc_options *options,
                            mc_element_name(arena, c->variable, i), lower[i], upper[i]);
         if (isfinite(lower[i]) || isfinite(upper[i]))
             c->kind = MC_BOUNDED;
+        c->has_walls |= mc_bounds_are_remote(lower[i], upper[i]);
     }
     c->lower = lower;
     c->upper = upper;

@@ -19,6 +19,7 @@ struct mc_constraint {
     size_t column;               /* of its first value */
     size_t coordinate, dim;      /* its part of a position */
     const double *lower, *upper; /* [size] */
+    bool has_walls;              /* some element's bounds are remote, or absent */
     mc_conditional *draw;
 };
 

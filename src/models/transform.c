@@ -41,6 +41,20 @@ MC_INLINE mc_real bounded(mc_real u, bool has_lower, mc_real lower, double upper
     return x;
 }
 
+MC_INLINE void intervals(const struct mc_constraint *c, bool has_walls, const mc_real *u,
+                         mc_real *x, struct mc_link *links, struct mc_transformed *total)
+{
+    for (size_t i = 0; i < c->size; i++) {
+        bool follows = c->kind == MC_ORDERED && i % c->row;
+        if (has_walls && !follows && mc_bounds_are_remote(c->lower[i], c->upper[i]))
+            x[i] = walled(u[i], c->lower[i], c->upper[i], &links[i], total);
+        else
+            x[i] =
+                bounded(u[i], follows || c->lower[i] > -INFINITY,
+                        follows ? x[i - 1] : mc_splat(c->lower[i]), c->upper[i], &links[i], total);
+    }
+}
+
 /* Stick breaking. A position of zero is the centre. */
 static void simplex(const mc_real *u, size_t length, mc_real *x, struct mc_link *links,
                     struct mc_transformed *total)
@@ -89,16 +103,10 @@ struct mc_transformed mc_transform(const struct mc_model *model, const mc_real *
         } else if (c->kind == MC_CORRELATION) {
             for (size_t i = 0, j = 0; i < c->row; j += i++)
                 correlation_row(u + j, i, c->row, x + i * c->row, link + j, &total);
+        } else if (c->has_walls) {
+            intervals(c, true, u, x, link, &total);
         } else {
-            for (size_t i = 0; i < c->size; i++) {
-                bool follows = c->kind == MC_ORDERED && i % c->row;
-                if (!follows && mc_bounds_are_remote(c->lower[i], c->upper[i]))
-                    x[i] = walled(u[i], c->lower[i], c->upper[i], &link[i], &total);
-                else
-                    x[i] = bounded(u[i], follows || c->lower[i] > -INFINITY,
-                                   follows ? x[i - 1] : mc_splat(c->lower[i]), c->upper[i],
-                                   &link[i], &total);
-            }
+            intervals(c, false, u, x, link, &total);
         }
     }
     return total;

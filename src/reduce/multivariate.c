@@ -1,5 +1,6 @@
 /* Gelman and Rubin's ratio in the direction in which chains differ most (Brooks and Gelman 1998).
  */
+#include "base/cholesky.h"
 #include "reduce/covariance.h"
 #include "reduce/passes.h"
 #include "stats/eigen.h"
@@ -34,12 +35,13 @@ static double r_minus_1_of(const struct mc_point *point, const bool *parameter,
         for (size_t j = 0; j <= i; j++) {
             bool counts = parameter[i] && parameter[j];
             double offset = s->sum[i] * s->sum[j] / (m * n);
-            s->total[i * d + j] = counts ? s->total[i * d + j] - offset : 0;
-            s->of_chains[i * d + j] = counts ? s->of_chains[i * d + j] / n - offset : 0;
-            if (!isfinite(s->total[i * d + j]))
+            size_t packed = mc_packed_row(i) + j;
+            s->total[packed] = counts ? s->total[i * d + j] - offset : 0;
+            s->of_chains[packed] = counts ? s->of_chains[i * d + j] / n - offset : 0;
+            if (!isfinite(s->total[packed]))
                 return NAN;
         }
-    if (!mc_factor_covariance(s->total, d, DEPENDENT))
+    if (!mc_factorise(s->total, d, DEPENDENT))
         return NAN;
     double share = mc_largest_eigenvalue(s->total, s->of_chains, d);
     return share < 1 - 1e-13 ? share / (1 - share) * m * (n - 1) / (n * (m - 1)) : INFINITY;

@@ -5,6 +5,7 @@
 #include "models/check/trial.h"
 #include "run/init.h"
 
+#include <math.h>
 #include <string.h>
 
 /* values[parameter_columns] at position[dim]. */
@@ -112,7 +113,7 @@ static bool invert(double *slopes, size_t dim, size_t columns)
     for (size_t i = 0; i < dim; i++)
         for (size_t j = 0; j <= i; j++)
             *entry++ = dot(&slopes[i * columns], &slopes[j * columns], columns);
-    if (!mc_factorise(gram, dim))
+    if (mc_factorise(gram, dim, 1e-14) < dim)
         return false;
     double *column = MC_NEW(&arena, double, dim);
     for (size_t j = 0; j < columns; j++) {
@@ -146,7 +147,7 @@ int mc_unconstrain_covariance(const struct mc_covariance *covariance, const stru
         for (size_t j = 0; j <= i; j++)
             *entry++ = dot(half, &inverse[j * columns], columns);
     }
-    if (!mc_factorise(factor, dim))
+    if (mc_factorise(factor, dim, 1e-14) < dim)
         return mc_fail(err, MC_BAD_INPUT,
                        "it is not positive definite; check its correlations, or give it with more "
                        "digits");

@@ -5,6 +5,7 @@
 #include "base/size.h"
 #include "stats/clusters.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MOST_DENSE_DIM = 256, DRAWS_PER_DENSE_DIM = 10, MOST_STARTS = 256 };
@@ -72,7 +73,8 @@ static bool factor_of(struct mc_pilot_shape shape, const double *covariance, siz
 {
     size_t size = mc_pilot_factor_size(shape);
     memcpy(factor, covariance, size * sizeof *factor);
-    if (shape.dense && count >= DRAWS_PER_DENSE_DIM * shape.dim && mc_factorise(factor, shape.dim))
+    if (shape.dense && count >= DRAWS_PER_DENSE_DIM * shape.dim &&
+        mc_factorise(factor, shape.dim, 1e-14) == shape.dim)
         return true;
     memset(factor, 0, size * sizeof *factor);
     bool usable = true;

@@ -1,22 +1,9 @@
 #include "stats/eigen.h"
 
 #include "base/arena.h"
+#include "base/cholesky.h"
 
 #include <math.h>
-#include <string.h>
-
-/* Partial sums let the additions overlap. */
-static double dot(const double *a, const double *b, size_t n)
-{
-    double sums[4] = {0};
-    size_t i = 0;
-    for (; i + 4 <= n; i += 4)
-        for (size_t k = 0; k < 4; k++)
-            sums[k] += a[i + k] * b[i + k];
-    for (; i < n; i++)
-        sums[0] += a[i] * b[i];
-    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
-}
 
 static void add_multiple(double factor, const double *x, double *into, size_t n)
 {
@@ -24,45 +11,15 @@ static void add_multiple(double factor, const double *x, double *into, size_t n)
         into[i] += factor * x[i];
 }
 
-static void solve_rows(const double *factor, size_t n, size_t rows, double *x)
-{
-    for (size_t i = 0; i < rows; i++) {
-        const double *row = factor + i * n;
-        x[i] = row[i] > 0 ? (x[i] - dot(row, x, i)) / row[i] : 0;
-    }
-}
-
-void mc_whiten(const double *factor, size_t n, double *x)
-{
-    solve_rows(factor, n, n, x);
-}
-
-size_t mc_factor_covariance(double *matrix, size_t n, double tolerance)
-{
-    size_t rank = 0;
-    for (size_t i = 0; i < n; i++) {
-        double *row = matrix + i * n;
-        solve_rows(matrix, n, i, row);
-        double rest = row[i] - dot(row, row, i);
-        row[i] = rest > tolerance * row[i] ? sqrt(rest) : 0;
-        rank += row[i] > 0;
-    }
-    return rank;
-}
-
 /* into = L⁻¹ B L⁻ᵀ x. Spoils x. */
 static void apply(const double *factor, const double *b, size_t n, double *x, double *into)
 {
-    for (size_t i = n; i-- > 0;) {
-        const double *row = factor + i * n;
-        x[i] = row[i] > 0 ? x[i] / row[i] : 0;
-        add_multiple(-x[i], row, x, i);
-    }
+    mc_back_substitute(factor, x, n);
     for (size_t i = 0; i < n; i++) {
-        into[i] = dot(b + i * n, x, i + 1);
-        add_multiple(x[i], b + i * n, into, i);
+        into[i] = mc_sum_of_products(b + mc_packed_row(i), x, i + 1);
+        add_multiple(x[i], b + mc_packed_row(i), into, i);
     }
-    mc_whiten(factor, n, into);
+    mc_forward_substitute(factor, into, n);
 }
 
 /* Of a tridiagonal matrix, by bisection on the signs of Sturm's sequence. */
@@ -89,19 +46,19 @@ double mc_largest_eigenvalue(const double *factor, const double *b, size_t n)
     double *diagonal = MC_NEW(&arena, double, n), *beside = MC_NEW(&arena, double, n);
     for (size_t i = 0; i < n; i++)
         basis[i] = 0.5 + fmod((double)(i + 1) * (double)(i + 1) * M_SQRT1_2, 1);
-    double largest = 0, length = sqrt(dot(basis, basis, n));
+    double largest = 0, length = sqrt(mc_sum_of_products(basis, basis, n));
     for (size_t k = 0, settled = 0; k < n && settled < SETTLED_STEPS && length > 1e-14 * largest;
          k++) {
         double *vector = basis + k * n, *next = vector + n;
         for (size_t i = 0; i < n; i++)
             x[i] = vector[i] /= length;
         apply(factor, b, n, x, next);
-        diagonal[k] = dot(vector, next, n);
+        diagonal[k] = mc_sum_of_products(vector, next, n);
         for (size_t j = 0; j < 2 * (k + 1); j++) {
             const double *earlier = basis + j % (k + 1) * n;
-            add_multiple(-dot(earlier, next, n), earlier, next, n);
+            add_multiple(-mc_sum_of_products(earlier, next, n), earlier, next, n);
         }
-        beside[k] = length = sqrt(dot(next, next, n));
+        beside[k] = length = sqrt(mc_sum_of_products(next, next, n));
         double found = largest_of_tridiagonal(diagonal, beside, k + 1);
         settled = found - largest <= 1e-14 * found ? settled + 1 : 0;
         largest = found;

@@ -14,10 +14,10 @@
 const char *mc_failure_label(const struct mc_point *point)
 {
     static const char *const labels[] = {
-        "float limit", "weights",        "stuck",      "contradicted",   "divergent",
-        "undefined",   "short ensemble", "high R-hat", "low ESS",        "missed mode",
-        "stray chain", "unvisited mass", "wrong mean", "abandoned mode", "drift",
-        "lone chain",  "lost mode", "dropped mode"};
+        "float limit", "weights",        "stuck",       "contradicted",   "divergent",
+        "undefined",   "short ensemble", "high R-hat",  "low ESS",        "missed mode",
+        "stray chain", "unvisited mass", "wrong mean",  "abandoned mode", "drift",
+        "lone chain",  "lost mode",      "dropped mode"};
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
@@ -186,7 +186,8 @@ static void say_not_converged(struct advice *advice)
         SAY("No chain visits %u of the modes that the pilot found.", best->chains->lost_modes);
     if (best->failures & MC_FAILS_DROPPED_MODE)
         SAY_OF(best->dropped_mode.column,
-               "Chain %" PRId64 " cannot be dropped: it moves, and lies apart from the others in %s at a comparable density, so it has found a mode.",
+               "Chain %" PRId64 " cannot be dropped: it moves, and lies apart from the others in "
+               "%s at a comparable density, so it has found a mode.",
                best->dropped_mode.chain, result->names[best->dropped_mode.column]);
     if (best->failures & MC_FAILS_EXACT_MEAN)
         say_wrong_mean(advice);

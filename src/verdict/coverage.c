@@ -1,8 +1,8 @@
 #include "verdict/coverage.h"
 
+#include "base/cholesky.h"
 #include "base/ordering.h"
 #include "base/size.h"
-#include "stats/eigen.h"
 
 #include <math.h>
 
@@ -51,7 +51,7 @@ static void whiten(const struct mc_coverage *coverage, const struct mc_point *po
         white[i] = (mc_sketch_column(point, extent->column)[draw] - extent->centre) / extent->scale;
     }
     if (coverage->factor)
-        mc_whiten(coverage->factor, coverage->dim, white);
+        mc_forward_substitute(coverage->factor, white, coverage->dim);
 }
 
 static void whiten_own_draws(struct mc_coverage *coverage)
@@ -64,14 +64,14 @@ static void whiten_own_draws(struct mc_coverage *coverage)
 static double *factorise(struct mc_arena *arena, const struct mc_coverage *coverage)
 {
     size_t dim = coverage->dim;
-    double *factor = MC_NEW(arena, double, dim *dim);
+    double *factor = MC_NEW(arena, double, mc_packed_row(dim));
     for (size_t draw = 0; draw < coverage->count; draw++) {
         const double *values = coverage->white + draw * dim;
         for (size_t i = 0; i < dim; i++)
             for (size_t j = 0; j <= i; j++)
-                factor[i * dim + j] += values[i] * values[j] / (double)coverage->count;
+                factor[mc_packed_row(i) + j] += values[i] * values[j] / (double)coverage->count;
     }
-    mc_factor_covariance(factor, dim, 1e-10);
+    mc_factorise(factor, dim, 1e-10);
     return factor;
 }
 

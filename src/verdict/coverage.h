@@ -24,7 +24,7 @@ struct mc_coverage {
 
     /* Joint distances are measured in every stride-th extent. */
     size_t dim, stride;
-    double *factor; /* [dim][dim]: Cholesky factor of the correlations, or NULL to ignore them */
+    double *factor; /* packed Cholesky factor of the correlations, or NULL to ignore them */
     size_t count;   /* of draws in the sketch */
     double *white;  /* [count][dim] */
     double gap;     /* a squared distance well above any between those draws and their nearest */
