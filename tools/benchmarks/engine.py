@@ -84,10 +84,12 @@ def bench_checksums() -> Iterator[Row]:
         flags = ["--model", "normal", "--set", f"dim={dim}", "--step-size", 2.4 / dim**0.5,
                  "--chains", chains, "--draws", draws]
         job = least(lambda: run(*flags).cpu)
-        shutil.copy("run.h5", "bare.h5")
+        # Both are copies, since how a file was written changes how fast its cached pages are read.
+        for copy in "checked.h5", "bare.h5":
+            shutil.copy("run.h5", copy)
         with h5py.File("bare.h5", "r+") as file:
             del file["checksums"]
-        pairs = [[timed(MCSWEEP, "reduce", path).cpu for path in ("run.h5", "bare.h5")]
+        pairs = [[timed(MCSWEEP, "reduce", path).cpu for path in ("checked.h5", "bare.h5")]
                  for _ in range(15)]
         checked, bare = (min(pair[i] for pair in pairs) for i in (0, 1))
         yield Row(f"checksums, on a normal of dimension {dim}", 200 * (checked - bare) / job,
