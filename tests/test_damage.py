@@ -125,6 +125,13 @@ def test_damaged_tables_labels_and_states_are_mended(name, place, sound):
         np.testing.assert_array_equal(arrays("run.h5", ["summary"])[name], values)
 
 
+def test_a_statistic_that_has_lost_a_dimension_is_not_just_left_out(sound):
+    with h5py.File(shutil.copy(sound, "run.h5"), "r+") as file:
+        file["sample_stats/diverging"].dims[1].detach_scale(file["sample_stats/chain"])
+    assert "diverging in /sample_stats has lost a dimension" in complaint("reduce", "run.h5")
+    assert_mended(RUN, sound)
+
+
 def test_an_extension_mends_what_it_copies(sound):
     mcsweep(*CHAINS, "--draws", 100, "-o", "run.h5")
     damage("run.h5", "posterior/v", (0, 1, 50))

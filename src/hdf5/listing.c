@@ -236,6 +236,7 @@ static int add_link(struct walk *walk, hid_t group, const struct mc_member *memb
     dataset.fixed = (unsigned)fmin(fmax(mc_h5_number(id, "fixed_elements", 0), 0), MC_FIXED_ALL);
     if (H5Aexists(id, "correlation_factor") > 0)
         dataset.fixed = MC_CORRELATION_FACTOR;
+    dataset.has_scales = H5Aexists(id, DIMENSION_LIST) > 0;
     size_t index = listing->count++;
     listing->datasets = mc_grow(walk->arena, listing->datasets, index, sizeof dataset);
     listing->datasets[index] = dataset;
@@ -309,6 +310,14 @@ const struct mc_dataset *mc_find_dataset(const struct mc_listing *listing, const
         if (strcmp(listing->datasets[i].name, name) == 0)
             return &listing->datasets[i];
     return NULL;
+}
+
+bool mc_has_lost_scale(const struct mc_dataset *dataset)
+{
+    for (size_t i = 0; dataset->has_scales && i < dataset->axes; i++)
+        if (!dataset->axis[i] || dataset->axis[i]->length != dataset->shape[i])
+            return true;
+    return false;
 }
 
 int mc_find_axis(const struct mc_dataset *dataset, const char *name)

@@ -26,6 +26,7 @@ struct mc_dataset {
     size_t axes, count;
     size_t shape[MC_MAX_STORED_AXES];
     const struct mc_axis *axis[MC_MAX_STORED_AXES]; /* NULL where no scale is attached */
+    bool has_scales;                                /* it says so, whether or not they were found */
     bool plain;      /* the file holds it as a C array of `type`... */
     uint64_t offset; /* ...from here on, and is long enough */
 };
@@ -48,6 +49,9 @@ int mc_list_group(struct mc_arena *arena, hid_t file, const char *path, const ch
 
 /* NULL if there is none. */
 const struct mc_dataset *mc_find_dataset(const struct mc_listing *listing, const char *name);
+/* Whether it has scales, and one of them is missing or does not fit. HDF5 keeps the references to
+ * them where it has no checksums. */
+bool mc_has_lost_scale(const struct mc_dataset *dataset);
 /* Which of the dataset's axes has this name, or -1. */
 int mc_find_axis(const struct mc_dataset *dataset, const char *name);
 

@@ -55,8 +55,13 @@ static int list(const struct reader *reader, const char *name, struct mc_listing
                          reader->opener->err));
     if (reader->own && mc_ends_with(name, "posterior"))
         MC_TRY(mc_list_generated(reader->arena, reader->file, listing, reader->opener->err));
-    for (size_t i = 0; i < listing->count; i++)
-        heed_packing(&listing->datasets[i], reader->own);
+    for (struct mc_dataset *d = listing->datasets; d < listing->datasets + listing->count; d++) {
+        if (reader->own && mc_has_lost_scale(d))
+            return mc_fail(reader->opener->err, MC_BAD_INPUT,
+                           "%s is damaged: %.200s in /%s has lost a dimension; %s", listing->path,
+                           d->name, name, mc_how_to_mend(&reader->source->header));
+        heed_packing(d, reader->own);
+    }
     return MC_OK;
 }
 

@@ -111,14 +111,18 @@ const struct mc_axis *mc_checksum_axis(const struct mc_dataset *dataset, size_t 
     return fits ? words : NULL;
 }
 
+const char *mc_how_to_mend(const struct mc_run_header *header)
+{
+    return mc_run_attribute(header, "extracted_from")
+               ? "extract it again"
+               : "the run's own command mends it, and makes the same draws";
+}
+
 int mc_fail_as_damaged(const char *path, const struct mc_run_header *header, const char *part,
                        struct mc_error *err)
 {
     return mc_fail(err, MC_BAD_INPUT, "%s is damaged: %s does not match its checksum; %s", path,
-                   part,
-                   mc_run_attribute(header, "extracted_from")
-                       ? "extract it again"
-                       : "the run's own command mends it, and makes the same draws");
+                   part, mc_how_to_mend(header));
 }
 
 const char *mc_chain_text(struct mc_arena *arena, int64_t number, double step_size)

@@ -69,6 +69,7 @@ uint64_t mc_own_checksum(const struct mc_chain_checksums *sums,
 /* The last axis of /checksums/sums, or NULL unless the dataset fits this many chains. */
 const struct mc_axis *mc_checksum_axis(const struct mc_dataset *dataset, size_t chains);
 
+const char *mc_how_to_mend(const struct mc_run_header *header);
 /* Says that `part` of a file fails its checksum, and how to mend it. Returns MC_BAD_INPUT. */
 int mc_fail_as_damaged(const char *path, const struct mc_run_header *header, const char *part,
                        struct mc_error *err);

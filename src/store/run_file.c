@@ -2,6 +2,7 @@
 
 #include "base/ordering.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "hdf5/listing.h"
 #include "store/attributes.h"
 #include "store/checksums.h"
@@ -40,7 +41,12 @@ struct inspection {
 
 static int list(struct inspection *in, const char *name, struct mc_listing *listing)
 {
-    return mc_list_group(in->arena, in->file, in->path, name, listing, in->err);
+    MC_TRY(mc_list_group(in->arena, in->file, in->path, name, listing, in->err));
+    if (mc_ends_with(name, "posterior"))
+        MC_TRY(mc_list_generated(in->arena, in->file, listing, in->err));
+    for (size_t i = 0; i < listing->count; i++)
+        in->mislabelled |= mc_has_lost_scale(&listing->datasets[i]);
+    return MC_OK;
 }
 
 static size_t chain_axes(const struct mc_run_shape *shape)
@@ -86,8 +92,8 @@ static int read_grid(struct inspection *in, const struct mc_listing *posterior)
     const struct mc_axis *numbers = first->axis[chain];
     double start = numbers->length ? mc_axis_number(numbers, 0) : 0;
     in->shape->first_chain = start > 0 && start < MC_MAX_CHAINS ? (size_t)start : 0;
-    for (size_t i = 0; i < numbers->length && !in->mislabelled; i++)
-        in->mislabelled = mc_axis_number(numbers, i) != (double)(in->shape->first_chain + i);
+    for (size_t i = 0; i < numbers->length; i++)
+        in->mislabelled |= mc_axis_number(numbers, i) != (double)(in->shape->first_chain + i);
     return MC_OK;
 }
 
@@ -150,8 +156,6 @@ static int inspect_draws(struct inspection *in, struct mc_run_offsets *offsets)
     MC_TRY(list(in, "sample_stats", &stats));
     MC_TRY(list(in, "warmup_posterior", &warmup));
     MC_TRY(list(in, "warmup_sample_stats", &warmup_stats));
-    MC_TRY(mc_list_generated(in->arena, in->file, &posterior, in->err));
-    MC_TRY(mc_list_generated(in->arena, in->file, &warmup, in->err));
     MC_TRY(read_grid(in, &posterior));
     MC_TRY(read_fields(in, &posterior, &stats));
     in->shape->warmup_draws = warmup.count ? warmup.datasets->shape[chain_axes(in->shape)] : 0;

@@ -38,7 +38,8 @@ int mc_list_generated(struct mc_arena *arena, hid_t file, struct mc_listing *pos
         const char *name = mc_sprintf(arena, "%s%s", prefix, mc_variable_groups[g]);
         MC_TRY(mc_list_group(arena, file, posterior->path, name, &other, err));
         for (struct mc_dataset *d = other.datasets; d < other.datasets + other.count; d++) {
-            if (!d->generated || !has_same_draws(d, posterior->datasets) ||
+            if (!d->generated ||
+                !(mc_has_lost_scale(d) || has_same_draws(d, posterior->datasets)) ||
                 mc_find_dataset(posterior, d->name))
                 continue;
             d->link = mc_sprintf(arena, "/%s/%s", name, d->link);
