@@ -45,12 +45,12 @@ static bool has_own_names(const struct mc_table *table)
            !mc_names_chains(table);
 }
 
-/* A header that is a comment leaves nothing above the rows. */
 static bool recognises(const struct mc_input *input)
 {
-    const struct mc_text_table *text = input->text;
-    return has_own_names(&text->table) ||
-           ((!text->table.names || mc_span_length(text->above) == 0) && names_file(input));
+    const struct mc_table *table = &input->text->table;
+    bool may_be =
+        !table->names || (mc_has_extension(table->path, ".txt") && !mc_names_chains(table));
+    return has_own_names(table) || (may_be && names_file(input));
 }
 
 /* Each line has a name, with a star if it is derived, and then a label. */
@@ -93,6 +93,11 @@ static int read_getdist(const struct mc_input *input)
         derived[i] |= mc_has_word("minuslogprior chi2", table->names[i]) ||
                       mc_starts_with(table->names[i], "minuslogprior__") ||
                       mc_starts_with(table->names[i], "chi2__");
+    double weights[MC_SAMPLED_ROWS];
+    struct mc_csv start = table->rows;
+    if (mc_csv_next_row(&start) && mc_sample_column(table, 0, weights) == 0)
+        return mc_fail(input->opener->err, MC_BAD_INPUT,
+                       "%s, line %zu does not begin with a weight", table->path, start.line);
     struct mc_text_rows rows = mc_empty_rows(input->scratch, input->text->table.columns);
     MC_TRY(mc_read_wide(input, derived, &rows));
     mc_locate_wide(input, &rows, 0, 1);
