@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "import/text/columns.h"
 
-#include <regex.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 
 /* The value in the first line like "#   key = value (Default)", or NULL. */
@@ -53,22 +53,31 @@ static bool recognises(const struct mc_input *input)
                             (mc_find_column(table, "lp__") == first && !mc_names_chains(table)));
 }
 
-/* The part of a name that may tell one model or data set from another. NULL if the name was made up
- * for one job: by R, Python, Julia or mktemp, or with digits in the system's temporary folder. */
-static const char *lasting_name(const char *path)
+/* As R, Python, Julia and mktemp name what they make for one job. */
+static bool is_made_up(const char *name)
 {
-    static const char pattern[] =
-        "(^|[/\\])(Rtmp|tmp[-._]?[a-z0-9_]*[0-9]|tmp\\.?[a-z_]{8}|jl_|standata-|file[0-9a-f]{6})|"
-        "(^|[/\\])(tmp|temp|tmpdir|scratch|var/folders)[/\\](.*[/\\])?[^/\\]*[0-9][^/\\]*$";
-    regex_t temporary;
-    if (!path || regcomp(&temporary, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
-        return NULL;
-    bool made_up = regexec(&temporary, path, 0, NULL, 0) == 0;
-    regfree(&temporary);
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '/' && name[-1] != '\\')
-        name--;
-    return made_up ? NULL : *name ? name : "none";
+    static const char *const patterns[] = {
+        "Rtmp*",      "standata-*",  "file[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]*",
+        "tmp.*",      "tmp????????", "tmp????????.*",
+        "tmp*[0-9]*", "jl_*"};
+    for (size_t i = 0; i < MC_COUNT(patterns); i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+/* The last part of a path, if that may tell one model or data set from another. NULL if the path is
+ * a temporary one: made up, or with digits in its name and in a folder for such files. */
+static const char *lasting_name(struct mc_arena *arena, const char *path)
+{
+    bool temporary = false;
+    char *rest = path ? mc_strdup(arena, path) : NULL;
+    for (const char *name; (name = strsep(&rest, "/\\")) && !is_made_up(name);) {
+        if (!rest)
+            return temporary && strpbrk(name, "0123456789") ? NULL : *name ? name : "none";
+        temporary |= mc_has_word("tmp temp Temp TEMP tmpdir scratch folders", name);
+    }
+    return NULL;
 }
 
 static int read_settings(const struct mc_input *input)
@@ -85,8 +94,8 @@ static int read_settings(const struct mc_input *input)
                        input->source->path, method);
     const char *depth = either(arena, comments, "max_depth", "max_treedepth");
     const char *model = setting(arena, comments, "model");
-    mc_add_attribute(input, "model", lasting_name(model) ? model : NULL, MC_ATTRIBUTE_TEXT);
-    mc_add_attribute(input, "data", lasting_name(setting(arena, comments, "file")),
+    mc_add_attribute(input, "model", lasting_name(arena, model) ? model : NULL, MC_ATTRIBUTE_TEXT);
+    mc_add_attribute(input, "data", lasting_name(arena, setting(arena, comments, "file")),
                      MC_ATTRIBUTE_TEXT);
     mc_add_attribute(input, "sampler", sampler ? sampler : method, MC_ATTRIBUTE_TEXT);
     mc_add_attribute(input, "max_depth", depth, MC_ATTRIBUTE_COUNT);

@@ -111,7 +111,7 @@ bool mc_csv_number(struct mc_csv *csv, double *value, struct mc_span *field)
         csv->next = at + 1;
         return true;
     }
-    if (at && (at == csv->end || *at == csv->separator || mc_ends_line(*at))) {
+    if (at && (at == csv->end || separates(csv, *at) || mc_ends_line(*at))) {
         end_field(csv, at);
         return true;
     }

@@ -355,7 +355,7 @@ static struct budget make_budget(const struct mc_pass *pass, const struct block 
     size_t balanced = budget.workers > 1 ? columns / (4 * budget.workers) : columns;
     size_t fitting = mc_larger(1, (memory - budget.workspace) / column_bytes);
     const struct mc_run *run = pass->points[0].step->run;
-    bool scalars = !run->foreign && run->variable_count == run->columns;
+    bool scalars = mc_columns_lie_apart(pass->points[0].step);
     size_t wanted = scalars ? 1 : mc_smaller(mc_smaller(ample, balanced), run->columns);
     size_t spilled =
         mc_smaller(TRANSPOSED_COLUMNS, most_transposed_bytes / budget.workers / column_bytes);

@@ -102,6 +102,9 @@ enum mc_also_read {
 int mc_read_in_pass(const struct mc_step *step, const struct mc_block_request *block,
                     enum mc_also_read also, double *values, struct mc_error *err);
 
+/* Whether each variable's draws are contiguous, so that reading many at once saves nothing. */
+bool mc_columns_lie_apart(const struct mc_step *step);
+
 /* Indices into run->stats and run->chain_stats, or -1. */
 int mc_find_stat(const struct mc_run *run, const char *name);
 int mc_find_chain_stat(const struct mc_run *run, const char *name);

@@ -247,6 +247,15 @@ int mc_read_chain_stat(const struct mc_step *step, int stat, struct mc_range ele
     return read_sources(step, &all, stat, MC_NOTHING_ELSE, values, err);
 }
 
+bool mc_columns_lie_apart(const struct mc_step *step)
+{
+    const struct mc_column *columns = step->chain->source->columns[MC_POSTERIOR];
+    for (size_t i = 0; i < step->run->columns; i++)
+        if (columns[i].array->draw_stride > 1)
+            return false;
+    return true;
+}
+
 int mc_find_stat(const struct mc_run *run, const char *name)
 {
     for (size_t i = 0; i < run->stat_count; i++)
