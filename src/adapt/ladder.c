@@ -15,13 +15,14 @@ static double normal_barrier(size_t dim)
     return 0.4 * sqrt((double)dim);
 }
 
-struct mc_ladder mc_ladder_describe(struct mc_layout *layout, const struct mc_batch *batch)
+struct mc_ladder mc_ladder_describe(struct mc_layout *layout, size_t dim, const double *given,
+                                    size_t count)
 {
-    size_t dim = batch->dim, capacity = batch->options->temperature_count;
+    size_t capacity = count;
     if (!capacity)
         capacity =
             mc_smaller((size_t)(2 + 16 * rungs_per_rejection * normal_barrier(dim)), MOST_RUNGS);
-    struct mc_ladder ladder = {.dim = dim, .capacity = capacity};
+    struct mc_ladder ladder = {.dim = dim, .capacity = capacity, .given = given};
     ladder.width = sizeof(struct mc_rung) / sizeof(mc_real) + dim;
     ladder.rungs = mc_layout_state(layout, capacity * ladder.width);
     ladder.top = mc_layout_index(layout, NULL, 1, capacity - 1);
@@ -56,9 +57,8 @@ static mc_real take_scales(const struct mc_ladder *ladder, const struct mc_batch
     /* A valley of 5 T is still crossed now and then. */
     ladder->needed_temperature[v] = valley / 5;
     mc_real top = mc_min(mc_max(2 * valley, mc_splat(least_top)), mc_splat(most_top));
-    const struct mc_sampler_options *options = batch->options;
-    if (options->temperatures)
-        top = mc_max(top, mc_splat(options->temperatures[ladder->capacity - 1]));
+    if (ladder->given)
+        top = mc_max(top, mc_splat(ladder->given[ladder->capacity - 1]));
     for (size_t i = 0; i < dim; i++)
         log_size += mc_log(scales[i]) / (double)dim;
     for (size_t i = 0, at = v * dim; i < dim; i++, at++) {
@@ -67,7 +67,7 @@ static mc_real take_scales(const struct mc_ladder *ladder, const struct mc_batch
         ladder->low[at] = mc_min(batch->position[at] - margin, ladder->low[at]);
         ladder->high[at] = mc_max(batch->position[at] + margin, ladder->high[at]);
     }
-    if (options->auto_step_size)
+    if (batch->options->auto_step_size)
         batch->step_size[v] = mc_best_step(dim) * mc_exp(log_size);
     mc_rung_at(ladder, v, 0)->step = mc_best_step(dim) * mc_exp(log_size);
     return mc_log(top);
@@ -100,7 +100,7 @@ void mc_ladder_build(const struct mc_ladder *ladder, const struct mc_batch *batc
                      const mc_real *scales)
 {
     size_t dim = ladder->dim, capacity = ladder->capacity;
-    const double *given = batch->options->temperatures;
+    const double *given = ladder->given;
     for (size_t v = 0; v < batch->vectors; v++) {
         for (size_t i = 0; i < dim; i++) {
             ladder->low[v * dim + i] = mc_splat(batch->model->start_low[i]);
@@ -153,7 +153,7 @@ void mc_ladder_tune(const struct mc_ladder *ladder, const struct mc_batch *batch
     for (size_t v = 0; v < batch->vectors; v++) {
         mc_real log_top = take_scales(ladder, batch, v, &scales[v * ladder->dim]);
         mc_real old_top = ladder->top[v], *temperature = &ladder->temperature[v * ladder->capacity];
-        if (!batch->options->temperatures) {
+        if (!ladder->given) {
             for (size_t r = 0; r < ladder->capacity; r++)
                 temperature[r] = mc_log(temperature[r]);
             for (int lane = 0; lane < MC_LANES; lane++)

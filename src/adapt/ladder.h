@@ -17,6 +17,7 @@ enum mc_rung_direction { MC_UNSEEN, MC_RISING, MC_FALLING };
 
 struct mc_ladder {
     size_t dim, capacity, width;
+    const double *given;  /* [capacity] temperatures, or NULL to tune them */
     mc_real *rungs;       /* [vectors][capacity][width] */
     mc_real *top;         /* the index of each chain's hottest rung */
     mc_real *temperature; /* [vectors][capacity], NaN above the top */
@@ -33,7 +34,8 @@ MC_INLINE struct mc_rung *mc_rung_at(const struct mc_ladder *ladder, size_t v, s
 }
 
 #define mc_ladder_describe MC_VARIANT(mc_ladder_describe)
-struct mc_ladder mc_ladder_describe(struct mc_layout *layout, const struct mc_batch *batch);
+struct mc_ladder mc_ladder_describe(struct mc_layout *layout, size_t dim, const double *given,
+                                    size_t count);
 
 /* Both take scales[vectors][dim], the sd of each coordinate near the chain's position. The first
  * puts that position on every rung. The second evens out the swap rates of the last `transitions`,

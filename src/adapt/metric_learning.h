@@ -5,6 +5,13 @@
 #include "engine/options.h"
 #include "moves/metric.h"
 
+enum mc_metric { MC_METRIC_AUTO, MC_METRIC_UNIT, MC_METRIC_DIAG, MC_METRIC_DENSE };
+// clang-format off
+#define MC_METRIC_SETTING                                                                          \
+    {"metric", "KIND", "The mass matrix that warm-up learns.", MC_SETTING_CHOICE,                  \
+     .choices = (const char *const[]){"auto", "unit", "diag", "dense", NULL}, .fallback = "auto"}
+// clang-format on
+
 /* The most coordinates for which a dense metric is considered, and allowed. */
 enum { MC_DENSE_AUTO_LIMIT = 256, MC_DENSE_LIMIT = 1000 };
 

@@ -95,15 +95,22 @@ char *mc_strdup(struct mc_arena *arena, const char *text)
     return mc_copy(arena, text, strlen(text) + 1, 1);
 }
 
+char *mc_vsprintf(struct mc_arena *arena, const char *format, va_list args)
+{
+    va_list copy;
+    va_copy(copy, args);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
+    va_end(copy);
+    char *text = mc_alloc(arena, size, 1);
+    vsnprintf(text, size, format, args);
+    return text;
+}
+
 char *mc_sprintf(struct mc_arena *arena, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
-    va_end(args);
-    char *text = mc_alloc(arena, size, 1);
-    va_start(args, format);
-    vsnprintf(text, size, format, args);
+    char *text = mc_vsprintf(arena, format, args);
     va_end(args);
     return text;
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 struct mc_arena {
@@ -27,6 +28,8 @@ void *mc_buffer(struct mc_arena *arena, size_t count, size_t size) __attribute__
 void *mc_copy(struct mc_arena *arena, const void *from, size_t count, size_t size);
 char *mc_strdup(struct mc_arena *arena, const char *text);
 char *mc_sprintf(struct mc_arena *arena, const char *format, ...) MC_PRINTF(2);
+char *mc_vsprintf(struct mc_arena *arena, const char *format, va_list args)
+    __attribute__((format(printf, 2, 0)));
 char *mc_join_texts(struct mc_arena *arena, const char *const *texts, size_t count,
                     const char *between);
 

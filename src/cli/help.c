@@ -5,26 +5,16 @@
 
 enum { TERM_COLUMNS = 26, LINE_COLUMNS = 80 };
 
-static const char *with_commas(struct mc_arena *arena, const char *words)
-{
-    const char *space = strchr(words, ' ');
-    if (!space)
-        return words;
-    return mc_sprintf(arena, "%.*s, %s", (int)(space - words), words,
-                      with_commas(arena, space + 1));
-}
-
 const char *mc_describe_key(struct mc_arena *arena, const struct mc_key *key)
 {
     const char *text = key->help, *fallback = key->value ? mc_key_default(key, NULL) : NULL;
     if (key->choices)
         text = mc_sprintf(arena, "%s One of %s.", text, mc_key_choices(arena, key, ", "));
-    if (key->samplers)
-        text = mc_sprintf(arena, "%s For %s.", text, with_commas(arena, key->samplers));
-    if (key->special_samplers)
-        return mc_sprintf(arena, "%s Default: %s for %s; otherwise %s.", text,
-                          key->special_fallback, with_commas(arena, key->special_samplers),
-                          fallback);
+    if (key->of_samplers)
+        text = mc_sprintf(arena, "%s For %s.", text, mc_key_samplers(arena, key));
+    else if (mc_key_listing(key))
+        return mc_sprintf(arena, "%s Default: %s; otherwise %s.", text,
+                          mc_key_special_defaults(arena, key), fallback);
     return fallback ? mc_sprintf(arena, "%s Default: %s.", text, fallback) : text;
 }
 
@@ -37,8 +27,8 @@ const char *mc_key_usage(struct mc_arena *arena, const struct mc_key *key)
 bool mc_takes_flags(const struct mc_command_entry *command)
 {
     unsigned commands = 0;
-    for (size_t i = 0; i < mc_key_count; i++)
-        commands |= mc_keys[i].commands;
+    for (size_t i = 0; i < mc_key_count(); i++)
+        commands |= mc_keys()[i].commands;
     return commands & command->command;
 }
 
@@ -82,7 +72,7 @@ void mc_print_help(const struct mc_command_entry *command)
         puts(MC_CONFIG_RULES);
     if (takes_flags)
         putchar('\n');
-    for (const struct mc_key *key = mc_keys; key < mc_keys + mc_key_count; key++)
+    for (const struct mc_key *key = mc_keys(); key < mc_keys() + mc_key_count(); key++)
         if (key->commands & command->command)
             mc_print_entry(mc_key_usage(&arena, key), mc_describe_key(&arena, key));
     if (command->example)

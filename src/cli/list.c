@@ -9,8 +9,8 @@ static void print_sampler(const struct mc_sampler *sampler)
 {
     MC_SCOPED_ARENA(arena);
     const char *keys = "";
-    for (const struct mc_key *key = mc_keys; key < mc_keys + mc_key_count; key++)
-        if ((key->samplers || key->special_samplers) && mc_key_suits(key, sampler->name))
+    for (const struct mc_key *key = mc_keys(); key < mc_keys() + mc_key_count(); key++)
+        if (mc_key_listing(key) && mc_key_suits(key, sampler->name))
             keys = mc_sprintf(&arena, "%s%s%s=%s", keys, *keys ? ", " : "", key->name,
                               mc_key_default(key, sampler->name));
     mc_print_entry(sampler->name, sampler->summary);

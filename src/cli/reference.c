@@ -26,7 +26,7 @@ static const struct mc_command_entry *twin_of(const struct mc_command_entry *com
 {
     for (const struct mc_command_entry *other = mc_commands; other < command; other++) {
         bool same = mc_takes_flags(command);
-        for (const struct mc_key *key = mc_keys; key < mc_keys + mc_key_count; key++)
+        for (const struct mc_key *key = mc_keys(); key < mc_keys() + mc_key_count(); key++)
             same &= !(key->commands & command->command) == !(key->commands & other->command);
         if (same)
             return other;
@@ -42,7 +42,7 @@ static void print_man_section(const struct mc_command_entry *command)
     const struct mc_command_entry *twin = twin_of(command);
     if (twin)
         printf("It takes the flags of\n.BR %s .\n", twin->name);
-    for (const struct mc_key *key = mc_keys; !twin && key < mc_keys + mc_key_count; key++)
+    for (const struct mc_key *key = mc_keys(); !twin && key < mc_keys() + mc_key_count(); key++)
         if (key->commands & command->command) {
             print_roff(".TP\n.B ", mc_key_usage(&arena, key));
             print_roff("", mc_describe_key(&arena, key));
@@ -71,7 +71,7 @@ static void print_completion_cases(const struct mc_command_entry *command)
 {
     MC_SCOPED_ARENA(arena);
     const char *flags = "--help";
-    for (const struct mc_key *key = mc_keys; key < mc_keys + mc_key_count; key++) {
+    for (const struct mc_key *key = mc_keys(); key < mc_keys() + mc_key_count(); key++) {
         if (!(key->commands & command->command))
             continue;
         const char *flag = mc_key_flag(&arena, key);
@@ -124,6 +124,6 @@ static void print_markdown_row(const struct mc_key *key)
 void mc_print_markdown(void)
 {
     puts("| flag | commands | meaning |\n| --- | --- | --- |");
-    for (size_t i = 0; i < mc_key_count; i++)
-        print_markdown_row(&mc_keys[i]);
+    for (size_t i = 0; i < mc_key_count(); i++)
+        print_markdown_row(&mc_keys()[i]);
 }

@@ -74,7 +74,7 @@ static const char *reading_options(struct mc_arena *arena, const struct mc_setti
         const struct mc_key *key = mc_key_named(names[i], MC_REPORT);
         const struct mc_words *words = (const void *)((const char *)settings + key->offset);
         const char *text = key->repeats ? mc_join_texts(arena, words->words, words->count, ",")
-                                        : settings->texts[key - mc_keys];
+                                        : settings->texts[key - mc_keys()];
         if (text && mc_settings_given(settings, names[i]))
             options = mc_sprintf(arena, "%s%s%s%c%s", options, *options ? " " : "",
                                  mc_key_flag(arena, key), key->value ? ' ' : '=',

@@ -34,7 +34,7 @@ static bool goes_without_saying(const struct mc_key *key, const char *text, cons
                                 bool brief)
 {
     const char *usual = mc_key_default(key, sampler);
-    bool fixed = !key->special_fallback && strcmp(key->name, "chains") != 0;
+    bool fixed = (key->of_samplers || !mc_key_listing(key)) && strcmp(key->name, "chains") != 0;
     return usual && strcmp(text, usual) == 0 &&
            (usual == key->unset || !key->value || (brief && fixed));
 }
@@ -65,7 +65,7 @@ static const char *extended(struct mc_arena *arena, const char *command, const c
 const char *mc_text_of_command(struct mc_arena *arena, const struct mc_run_command *command)
 {
     const char *sampler = text_of(command, "sampler"), *line = "mcsweep run";
-    for (const struct mc_key *key = mc_keys; key < mc_keys + mc_key_count; key++) {
+    for (const struct mc_key *key = mc_keys(); key < mc_keys() + mc_key_count(); key++) {
         const char *text = text_of(command, key->name);
         if (text && key->commands & MC_RUN && key->role != MC_TRANSIENT &&
             (!sampler || mc_key_suits(key, sampler)) &&

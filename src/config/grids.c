@@ -153,9 +153,7 @@ static int parse_ladder(struct mc_value *value, void *field, struct mc_error *er
     MC_TRY(parse_numbers(value, (size_t)value->key->most, false, &ladder, err));
     if (ladder.values[0] != 1 || ladder.count < 2)
         return mc_fail(err, MC_BAD_INPUT, "the ladder must start at 1 and rise, like 1,3,10");
-    struct mc_sampler_options *options = field;
-    options->temperatures = ladder.values;
-    options->temperature_count = ladder.count;
+    *(struct mc_numbers *)field = ladder;
     value->text = "1";
     for (size_t i = 1; i < ladder.count; i++)
         value->text = mc_sprintf(value->arena, "%s,%s", value->text,

@@ -1,10 +1,11 @@
 #include "config/keys.h"
 
 #include "base/size.h"
-#include "base/text.h"
 #include "config/values.h"
 #include "lanes/simd.h"
 #include "samplers/list.h"
+
+#include <pthread.h>
 
 #define FIELD(value_type, field)                                                                   \
     .type = &mc_##value_type##_type, .offset = offsetof(struct mc_settings, field)
@@ -20,7 +21,7 @@ static const char *const variants[] = {MC_EACH_SIMD(SIMD_NAME_OF, ) NULL};
 
 /* In the order of the help. `sampler` comes before the keys that depend on it. */
 // clang-format off
-const struct mc_key mc_keys[] = {
+static const struct mc_key common_keys[] = {
     {"model", "NAME|FILE", "A built-in model, a .c, .py or .stan file, or a .so from "
      "'mcsweep compile'.",
      MODELLING, .role = MC_STORED, FIELD(model, model), .fallback = "mixture"},
@@ -44,18 +45,17 @@ const struct mc_key mc_keys[] = {
     {"step_size", "GRID", "The proposal scale σ_prop (sigma_prop), on the unconstrained scale: "
      "a list (0.2,0.6,1), LO:HI:N for N log-spaced values, LO:HI:N:linear, or auto to tune it "
      "in warm-up.",
-     SAMPLING, .role = MC_STORED, FIELD(grid, step_sizes), .unset = "auto",
-     .special_fallback = "0.1:10:9", .special_samplers = "rwm"},
+     SAMPLING, .role = MC_STORED, FIELD(grid, step_sizes), .unset = "auto"},
     {"chains", "N", "Chains for each step size. A model that is called point by point has smaller "
      "defaults for chains, warmup and draws, which 'mcsweep check' shows.",
      SAMPLING, .role = MC_SHAPES_DRAWS, FIELD(count, chains), .least = 1, .most = MC_MAX_CHAINS,
      .fallback = "32"},
     {"warmup", "N", "Transitions that are discarded at the start of each chain.",
      SAMPLING, .role = MC_SHAPES_DRAWS, FIELD(count, options.warmup), .most = MC_MAX_TRANSITIONS,
-     .fallback = "5000", .special_fallback = "1000", .special_samplers = "hmc nuts"},
+     .fallback = "5000"},
     {"draws", "N", "Stored draws of each chain. A larger number extends a finished run.",
      SAMPLING, .role = MC_STORED, FIELD(count, draws), .least = 1, .most = MC_MAX_TRANSITIONS,
-     .fallback = "10000", .special_fallback = "2000", .special_samplers = "hmc nuts"},
+     .fallback = "10000"},
     {"thin", "N", "Transitions for each stored draw.",
      SAMPLING, .role = MC_SHAPES_DRAWS, FIELD(count, thin), .least = 1, .most = MC_MAX_TRANSITIONS,
      .fallback = "1"},
@@ -81,24 +81,10 @@ const struct mc_key mc_keys[] = {
 
     {"proposal_scale", "SCALES", "A scale for each parameter (1,100) or a covariance "
      "([[1, 0.5], [0.5, 2]]), in place or as a CSV file. The step size multiplies it.",
-     SAMPLING, "rwm", MC_STORED, FIELD(scales, options), .unset = "none"},
+     SAMPLING, .role = MC_STORED, .of_samplers = true, FIELD(scales, options), .unset = "none"},
     {"target_acceptance", "RATE", "The acceptance rate that automatic step sizes are tuned to.",
      SAMPLING, .role = MC_SHAPES_DRAWS, FIELD(real, options.target_acceptance), .least = 0.001,
      .most = 0.9999, .unset = "auto"},
-    {"jump_probability", "P", "The share of moves that are jumps between modes.",
-     SAMPLING, "jump", MC_SHAPES_DRAWS, FIELD(real, options.jump_probability), .least = 0.0001,
-     .most = 1, .unset = "auto"},
-    {"temperatures", "GRID", "The ladder, from 1 up: a list (1,3,10) or LO:HI:N.",
-     SAMPLING, "tempering", MC_SHAPES_DRAWS, FIELD(ladder, options), .most = 1000, .unset = "auto"},
-    {"leapfrog_steps", "N", "The mean number of leapfrog steps in a trajectory.",
-     SAMPLING, "hmc", MC_SHAPES_DRAWS, FIELD(count, options.leapfrog_steps), .least = 1,
-     .most = 1e6, .unset = "auto"},
-    {"max_depth", "N", "A trajectory has fewer than 2^N leapfrog steps.",
-     SAMPLING, "nuts", MC_SHAPES_DRAWS, FIELD(count, options.max_depth), .least = 1, .most = 30,
-     .fallback = "10"},
-    {"metric", "KIND", "The mass matrix that warm-up learns.",
-     SAMPLING, "mala hmc nuts", MC_SHAPES_DRAWS, FIELD(choice, options.metric),
-     CHOICES("auto", "unit", "diag", "dense"), .fallback = "auto"},
 
     {"output", "FILE", "The HDF5 file. By default the config's or the model's name with .h5, in "
      "the current folder.",
@@ -173,26 +159,121 @@ const struct mc_key mc_keys[] = {
 };
 // clang-format on
 
-const size_t mc_key_count = MC_COUNT(mc_keys);
-_Static_assert(MC_COUNT(mc_keys) <= MC_MAX_KEYS, "raise MC_MAX_KEYS");
+_Static_assert(MC_COUNT(common_keys) + MC_MOST_SETTINGS <= MC_MAX_KEYS, "raise MC_MAX_KEYS");
+
+/* Made once, and constant from then on. */
+static struct mc_key keys[MC_MAX_KEYS];
+static size_t key_count;
+
+static struct mc_key key_of(const struct mc_setting *setting, size_t place)
+{
+    static const struct mc_key_type *const types[] = {[MC_SETTING_COUNT] = &mc_count_type,
+                                                      [MC_SETTING_REAL] = &mc_real_type,
+                                                      [MC_SETTING_CHOICE] = &mc_choice_type,
+                                                      [MC_SETTING_LADDER] = &mc_ladder_type};
+    return (struct mc_key){
+        .name = setting->name,
+        .value = setting->value,
+        .help = setting->help,
+        .commands = SAMPLING,
+        .role = MC_SHAPES_DRAWS,
+        .of_samplers = true,
+        .type = types[setting->kind],
+        .offset = offsetof(struct mc_settings, options.settings[0].count) +
+                  place * sizeof(struct mc_setting_value),
+        .least = setting->least,
+        .most = setting->most,
+        .choices = setting->choices,
+        .fallback = setting->fallback,
+        .unset = setting->fallback ? NULL : "auto",
+    };
+}
+
+static void make_keys(void)
+{
+    for (size_t i = 0; i < MC_COUNT(common_keys); i++) {
+        keys[key_count++] = common_keys[i];
+        const struct mc_setting *setting;
+        bool samplers_follow = strcmp(common_keys[i].name, "target_acceptance") == 0;
+        for (size_t place = 0; samplers_follow && (setting = mc_setting_at(place)); place++)
+            keys[key_count++] = key_of(setting, place);
+    }
+}
+
+const struct mc_key *mc_keys(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_keys);
+    return keys;
+}
+
+size_t mc_key_count(void)
+{
+    mc_keys();
+    return key_count;
+}
 
 const struct mc_key *mc_key_named(const char *name, unsigned commands)
 {
-    for (const struct mc_key *key = mc_keys; key < mc_keys + mc_key_count; key++)
+    for (const struct mc_key *key = mc_keys(); key < mc_keys() + mc_key_count(); key++)
         if (key->commands & commands && strcmp(key->name, name) == 0)
             return key;
     return NULL;
 }
 
+const struct mc_setting *mc_key_listing(const struct mc_key *key)
+{
+    const struct mc_sampler *sampler;
+    const struct mc_setting *setting = NULL;
+    for (size_t i = 0; !setting && (sampler = mc_sampler_at(i, mc_simd_portable)); i++)
+        setting = mc_sampler_setting(sampler, key->name);
+    return key->commands & SAMPLING ? setting : NULL;
+}
+
+const char *mc_key_samplers(struct mc_arena *arena, const struct mc_key *key)
+{
+    const char *names = "";
+    const struct mc_sampler *sampler;
+    for (size_t i = 0; (sampler = mc_sampler_at(i, mc_simd_portable)); i++)
+        if (mc_sampler_setting(sampler, key->name))
+            names = mc_sprintf(arena, "%s%s%s", names, *names ? ", " : "", sampler->name);
+    return names;
+}
+
+const char *mc_key_special_defaults(struct mc_arena *arena, const struct mc_key *key)
+{
+    const char *text = "", *last = NULL;
+    const struct mc_sampler *sampler;
+    for (size_t i = 0; (sampler = mc_sampler_at(i, mc_simd_portable)); i++) {
+        const struct mc_setting *setting = mc_sampler_setting(sampler, key->name);
+        if (!setting)
+            continue;
+        if (last && strcmp(last, setting->fallback) == 0)
+            text = mc_sprintf(arena, "%s, %s", text, sampler->name);
+        else
+            text = mc_sprintf(arena, "%s%s%s for %s", text, last ? "; " : "", setting->fallback,
+                              sampler->name);
+        last = setting->fallback;
+    }
+    return text;
+}
+
+static const struct mc_setting *setting_for(const struct mc_key *key, const char *name)
+{
+    const struct mc_sampler *sampler = name ? mc_sampler_named(name, mc_simd_portable) : NULL;
+    return sampler ? mc_sampler_setting(sampler, key->name) : NULL;
+}
+
 bool mc_key_suits(const struct mc_key *key, const char *sampler)
 {
-    return !key->samplers || mc_has_word(key->samplers, sampler);
+    return !key->of_samplers || setting_for(key, sampler);
 }
 
 const char *mc_key_default(const struct mc_key *key, const char *sampler)
 {
-    if (sampler && mc_has_word(key->special_samplers, sampler))
-        return key->special_fallback;
+    const struct mc_setting *setting = setting_for(key, sampler);
+    if (setting && setting->fallback)
+        return setting->fallback;
     return key->fallback ? key->fallback : key->unset;
 }
 

@@ -1,6 +1,7 @@
 /* The table of keys, which drives configs, flags, help, the manual and stored attributes. */
 #pragma once
 
+#include "config/samplers.h"
 #include "config/settings.h"
 
 enum mc_key_role {
@@ -14,9 +15,9 @@ struct mc_key {
     const char *value; /* what stands for the value in help; NULL for a switch */
     const char *help;
     unsigned commands;
-    const char *samplers; /* those that use it, between spaces; NULL for all */
     enum mc_key_role role;
-    bool repeats; /* the flag may be given several times */
+    bool of_samplers; /* only those that list it in their settings take it */
+    bool repeats;     /* the flag may be given several times */
 
     const struct mc_key_type *type;
     size_t offset;              /* of its field in struct mc_settings */
@@ -24,15 +25,21 @@ struct mc_key {
     const char *const *choices; /* up to a NULL */
 
     const char *fallback; /* the default, as it would be typed */
-    const char *special_fallback, *special_samplers;
     const char *unset; /* a word that leaves the field zero; the default if there is no fallback */
 };
 
-extern const struct mc_key mc_keys[];
-extern const size_t mc_key_count;
+/* The common keys, with the samplers' own among them. */
+const struct mc_key *mc_keys(void);
+size_t mc_key_count(void);
 
 /* NULL if none of `commands` has it. */
 const struct mc_key *mc_key_named(const char *name, unsigned commands);
+/* The first sampler's entry for the key among its settings; NULL if no sampler has one. */
+const struct mc_setting *mc_key_listing(const struct mc_key *key);
+/* "hmc, nuts": all that have one. */
+const char *mc_key_samplers(struct mc_arena *arena, const struct mc_key *key);
+/* "1000 for hmc, nuts": the defaults that samplers give to a common key. */
+const char *mc_key_special_defaults(struct mc_arena *arena, const struct mc_key *key);
 bool mc_key_suits(const struct mc_key *key, const char *sampler);
 /* NULL if it has none. */
 const char *mc_key_default(const struct mc_key *key, const char *sampler);

@@ -37,7 +37,7 @@ static int take_value(struct mc_arena *arena, struct mc_value value, struct mc_s
     int status = parse_text(&value, settings, err);
     if (status != MC_OK)
         return mc_fail(err, status, "%s: %s", value.origin, err->message);
-    settings->texts[value.key - mc_keys] = value.text;
+    settings->texts[value.key - mc_keys()] = value.text;
     return MC_OK;
 }
 
@@ -48,25 +48,20 @@ static int take_default(struct mc_arena *arena, const struct mc_key *key, const 
     return text ? take_value(arena, value, settings, err) : MC_OK;
 }
 
-static bool depends_on_sampler(const struct mc_key *key)
-{
-    return key->samplers || key->special_samplers;
-}
-
 /* So that one config serves to compare samplers. Only what a config gives has a line. */
 static bool is_overruled(const struct mc_sources *sources, const struct mc_value *value,
                          const char *sampler)
 {
     if (!value->node.line || !sampler || mc_key_suits(value->key, sampler))
         return false;
-    const struct mc_value *choice = &sources->values[mc_key_named("sampler", MC_RUN) - mc_keys];
+    const struct mc_value *choice = &sources->values[mc_key_named("sampler", MC_RUN) - mc_keys()];
     return choice->key && !choice->node.line;
 }
 
 static int resolve(struct mc_sources *sources, size_t index, struct mc_settings *settings,
                    struct mc_error *err)
 {
-    const struct mc_key *key = &mc_keys[index];
+    const struct mc_key *key = &mc_keys()[index];
     const struct mc_value *value = &sources->values[index];
     if (is_overruled(sources, value, settings->sampler)) {
         mc_note("%s is ignored, since the sampler %s does not use it", value->origin,
@@ -77,7 +72,7 @@ static int resolve(struct mc_sources *sources, size_t index, struct mc_settings 
         settings->origins[index] = value->origin;
         return take_value(sources->arena, *value, settings, err);
     }
-    if (depends_on_sampler(key))
+    if (mc_key_listing(key))
         return MC_OK;
     return take_default(sources->arena, key, mc_key_default(key, NULL), settings, err);
 }
@@ -85,7 +80,7 @@ static int resolve(struct mc_sources *sources, size_t index, struct mc_settings 
 static int fit_to_sampler(struct mc_arena *arena, size_t index, struct mc_settings *settings,
                           struct mc_error *err)
 {
-    const struct mc_key *key = &mc_keys[index];
+    const struct mc_key *key = &mc_keys()[index];
     const char *origin = settings->origins[index], *sampler = settings->sampler;
     if (mc_key_suits(key, sampler))
         return origin ? MC_OK
@@ -93,7 +88,7 @@ static int fit_to_sampler(struct mc_arena *arena, size_t index, struct mc_settin
     if (origin && !is_unset(key, settings->texts[index]))
         return mc_fail(err, MC_BAD_INPUT,
                        "%s: the sampler %s does not use it; remove it, or choose one that does: %s",
-                       origin, sampler, key->samplers);
+                       origin, sampler, mc_key_samplers(arena, key));
     return MC_OK;
 }
 
@@ -181,8 +176,11 @@ static int resolve_all(struct mc_sources *sources, struct mc_settings *settings,
                        struct mc_error *err)
 {
     *settings = (struct mc_settings){.command = sources->command, .files = sources->operands};
-    for (size_t i = 0; i < mc_key_count; i++)
-        if (mc_keys[i].commands & sources->command)
+    const struct mc_setting *own;
+    for (size_t place = 0; (own = mc_setting_at(place)); place++)
+        settings->options.settings[place].name = own->name;
+    for (size_t i = 0; i < mc_key_count(); i++)
+        if (mc_keys()[i].commands & sources->command)
             MC_TRY(resolve(sources, i, settings, err));
     if (settings->model && !settings->output)
         settings->output = default_output(
@@ -209,7 +207,7 @@ int mc_settings_of_pairs(struct mc_arena *arena, enum mc_command command, struct
 void mc_settings_use_callback(struct mc_settings *settings, const struct mc_callback *callback)
 {
     settings->callback = callback;
-    settings->model = settings->texts[mc_key_named("model", MC_RUN) - mc_keys] = "callback";
+    settings->model = settings->texts[mc_key_named("model", MC_RUN) - mc_keys()] = "callback";
 }
 
 int mc_settings_complete(struct mc_arena *arena, struct mc_run_defaults defaults,
@@ -218,8 +216,8 @@ int mc_settings_complete(struct mc_arena *arena, struct mc_run_defaults defaults
     if (!settings->sampler)
         MC_TRY(
             take_default(arena, mc_key_named("sampler", MC_RUN), defaults.sampler, settings, err));
-    for (size_t i = 0; i < mc_key_count; i++)
-        if (depends_on_sampler(&mc_keys[i]))
+    for (size_t i = 0; i < mc_key_count(); i++)
+        if (mc_key_listing(&mc_keys()[i]))
             MC_TRY(fit_to_sampler(arena, i, settings, err));
     MC_TRY(take_count(arena, "chains", defaults.chains, settings, err));
     MC_TRY(take_count(arena, "warmup", defaults.warmup, settings, err));
@@ -244,7 +242,7 @@ void mc_settings_inherit(struct mc_settings *to, const struct mc_settings *from)
 {
     static const char *const stored[] = {"model", "data", "set", "init"};
     for (size_t i = 0; i < MC_COUNT(stored); i++) {
-        size_t index = (size_t)(mc_key_named(stored[i], MC_RUN) - mc_keys);
+        size_t index = (size_t)(mc_key_named(stored[i], MC_RUN) - mc_keys());
         to->texts[index] = from->texts[index];
     }
     to->model = from->model;
@@ -260,17 +258,17 @@ void mc_settings_inherit(struct mc_settings *to, const struct mc_settings *from)
 bool mc_settings_given(const struct mc_settings *settings, const char *name)
 {
     const struct mc_key *key = mc_key_named(name, settings->command);
-    return key && settings->origins[key - mc_keys];
+    return key && settings->origins[key - mc_keys()];
 }
 
 struct mc_attribute *mc_settings_attributes(struct mc_arena *arena,
                                             const struct mc_settings *settings, size_t spare,
                                             size_t *count)
 {
-    struct mc_attribute *list = MC_NEW(arena, struct mc_attribute, 2 * mc_key_count + spare);
+    struct mc_attribute *list = MC_NEW(arena, struct mc_attribute, 2 * mc_key_count() + spare);
     *count = 0;
-    for (size_t i = 0; i < mc_key_count; i++) {
-        const struct mc_key *key = &mc_keys[i];
+    for (size_t i = 0; i < mc_key_count(); i++) {
+        const struct mc_key *key = &mc_keys()[i];
         const char *text = settings->texts[i];
         if (!text || key->role == MC_TRANSIENT || !mc_key_suits(key, settings->sampler))
             continue;

@@ -29,11 +29,6 @@ enum mc_table_choice {
     MC_SHOW_COVARIANCE,
 };
 
-struct mc_numbers {
-    const double *values;
-    size_t count;
-};
-
 struct mc_words {
     const char *const *words;
     size_t count;
@@ -74,7 +69,7 @@ struct mc_shard {
     uint64_t index, count; /* the index is from 1 */
 };
 
-enum { MC_MAX_KEYS = 64 };
+enum { MC_MAX_KEYS = 96 };
 
 struct mc_settings {
     enum mc_command command;

@@ -29,7 +29,7 @@ const struct mc_key *mc_nearest_key(const char *name, unsigned command)
             name = foreign_names[i][1];
     const struct mc_key *nearest = NULL;
     size_t least = SIZE_MAX;
-    for (const struct mc_key *key = mc_keys; key < mc_keys + mc_key_count; key++) {
+    for (const struct mc_key *key = mc_keys(); key < mc_keys() + mc_key_count(); key++) {
         size_t distance = mc_spelling_distance(name, key->name);
         if (key->commands & command && distance < least) {
             nearest = key;
@@ -78,7 +78,7 @@ static int take_flag(const struct mc_sources *sources, struct mc_words arguments
 
 static void give(struct mc_sources *sources, struct mc_value given)
 {
-    struct mc_value *value = &sources->values[given.key - mc_keys];
+    struct mc_value *value = &sources->values[given.key - mc_keys()];
     if (given.key->repeats) {
         struct mc_node all = value->key ? value->node : (struct mc_node){MC_NODE_LIST, .text = ""};
         mc_node_append(sources->arena, &all, given.node);
@@ -95,9 +95,9 @@ static int give_flags(struct mc_sources *sources, const struct flag *flags, size
     for (size_t i = 0; i < count; i++) {
         const struct mc_key *key = flags[i].key;
         const char *origin = mc_key_flag(sources->arena, key);
-        if (seen[key - mc_keys] && !key->repeats)
+        if (seen[key - mc_keys()] && !key->repeats)
             return mc_fail(err, MC_BAD_INPUT, "%s is given twice; keep only one", origin);
-        seen[key - mc_keys] = true;
+        seen[key - mc_keys()] = true;
         give(sources, (struct mc_value){key, {.text = flags[i].text}, origin, .folder = ""});
     }
     return MC_OK;

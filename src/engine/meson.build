@@ -1,5 +1,6 @@
 sources += files(
   'engine.c',
+  'findings.c',
   'point_text.c',
   'queue.c',
   'sweep.c',

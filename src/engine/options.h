@@ -6,8 +6,25 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
-enum mc_metric { MC_METRIC_AUTO, MC_METRIC_UNIT, MC_METRIC_DIAG, MC_METRIC_DENSE };
+struct mc_numbers {
+    const double *values;
+    size_t count;
+};
+
+/* One of a sampler's own settings. It is zero if it is left to the sampler. */
+struct mc_setting_value {
+    const char *name;
+    union {
+        struct mc_numbers ladder;
+        uint64_t count;
+        double real;
+        unsigned choice; /* the index */
+    };
+};
+
+enum { MC_MOST_SETTINGS = 16 }; /* of all samplers together */
 
 /* Zero or NULL leaves a choice to the sampler. */
 struct mc_sampler_options {
@@ -19,10 +36,14 @@ struct mc_sampler_options {
     bool proposal_is_covariance;
     const char *const *proposal_names; /* [dim], if a file gave any */
     const struct mc_pilot *pilot;
-    double jump_probability;
-    const double *temperatures;
-    size_t temperature_count;
-    size_t leapfrog_steps;
-    size_t max_depth;
-    enum mc_metric metric;
+    struct mc_setting_value settings[MC_MOST_SETTINGS];
 };
+
+static inline struct mc_setting_value mc_setting(const struct mc_sampler_options *options,
+                                                 const char *name)
+{
+    for (size_t i = 0; i < MC_MOST_SETTINGS && options->settings[i].name; i++)
+        if (strcmp(options->settings[i].name, name) == 0)
+            return options->settings[i];
+    return (struct mc_setting_value){0};
+}

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/field.h"
+#include "engine/findings.h"
 #include "engine/options.h"
 #include "lanes/simd.h"
 #include "models/model.h"
@@ -14,19 +15,56 @@
 struct mc_batch;
 struct mc_layout;
 
+/* A key of configs and flags, read back with mc_setting. Samplers that share one declare it alike.
+ * Without `help` it names a key of config/keys.c instead: one that only some samplers take, or one
+ * whose default this sampler changes. */
+struct mc_setting {
+    const char *name, *value, *help; /* `value` stands for the value in the help */
+    enum { MC_SETTING_COUNT, MC_SETTING_REAL, MC_SETTING_CHOICE, MC_SETTING_LADDER } kind;
+    double least, most;
+    const char *const *choices; /* up to a NULL */
+    const char *fallback; /* the default, as it would be typed; "auto", and zero, without one */
+};
+
+/* A number that `describe` reports for each chain. */
+struct mc_own_statistic {
+    const char *name;
+    bool listed; /* as a column of the chains table */
+    bool is_count;
+};
+
+/* A column of the curve. */
+struct mc_own_column {
+    const char *name, *meaning;
+    bool is_count;
+    double (*value)(const struct mc_findings *findings);
+};
+
 struct mc_sampler {
     const char *name;
     const char *summary;
-    unsigned version;   /* raise it whenever the same settings give other draws */
-    size_t vectors;     /* the most that a batch should hold */
-    size_t idle;        /* about how many of its words lie out of the cache for each one in it */
-    size_t self_size;   /* of the zeroed struct that is passed as `self`, one for each thread */
-    bool uses_gradient; /* by central differences, if the model has none */
-    bool fixed_scales;  /* it learns nothing of the posterior's shape */
-    bool crosses_modes; /* when chains sit in separate modes, these are advised in turn */
+    unsigned version;    /* raise it whenever the same settings give other draws */
+    size_t vectors;      /* the most that a batch should hold */
+    size_t idle;         /* about how many of its words lie out of the cache for each one in it */
+    size_t self_size;    /* of the zeroed struct that is passed as `self`, one for each thread */
+    bool uses_gradient;  /* by central differences, if the model has none */
+    bool fixed_scales;   /* it learns nothing of the posterior's shape */
+    bool long_moves;     /* its draws are nearly independent in any dimension */
+    bool searches_modes; /* which makes a transition of warm-up cost tens of evaluations */
+    bool crosses_modes;  /* when chains sit in separate modes, these are advised in turn */
     /* Optional. Stored for each draw beside lp and accepted, from batch->stats. */
     const struct mc_draw_stat *stats;
     size_t stat_count;
+
+    const struct mc_setting *settings; /* optional; up to one without a name */
+    /* Optional. What the tables and the verdict keep of /chain_stats. Stored results go by place,
+     * so a released statistic must keep its own. */
+    struct mc_own_statistic statistics[MC_OWN_STATISTICS];
+    const char *arrays[MC_OWN_ARRAYS];
+    const struct mc_own_column *columns; /* up to one without a name */
+    void (*advise)(struct mc_findings *findings);
+    /* How many chains lack a mode that others have, given the least ESS. Any fails the run. */
+    size_t (*chains_missing_modes)(const struct mc_findings *findings, double ess);
 
     /* Optional. Checks the options against the model and builds read-only tables, which all
      * threads then find in batch->prepared. */

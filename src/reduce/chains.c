@@ -2,6 +2,7 @@
  * each draw, which is all that other tools' files have. */
 #include "base/ordering.h"
 #include "base/size.h"
+#include "config/samplers.h"
 #include "parallel/ranks.h"
 #include "reduce/passes.h"
 #include "reduce/scan.h"
@@ -157,11 +158,6 @@ static void read_totals(struct reader *reader)
         {"divergences", FIELD(divergences)},
         {"depth_hits", FIELD(depth_hits)},
         {"adapted_step_size", FIELD(adapted_step_size)},
-        {"round_trips", FIELD(round_trips)},
-        {"needed_temperature", FIELD(needed_temperature)},
-        {"modes", FIELD(modes)},
-        {"jump_acceptance", FIELD(jump_acceptance)},
-        {"crossings", FIELD(crossings)},
     };
     const struct mc_step *step = reader->point->step;
     double *values = MC_NEW(reader->arena, double, step->chains);
@@ -278,6 +274,12 @@ static void read_lp(struct reader *reader)
         point->sketch.first_lp[index] = tally[mc_sketched_chain(shape, index)].first;
 }
 
+static size_t stat_length(const struct mc_run *run, const char *name)
+{
+    int stat = mc_find_chain_stat(run, name);
+    return stat < 0 ? 0 : run->chain_stats[stat].length;
+}
+
 static void read_starts(struct reader *reader)
 {
     struct mc_point *point = reader->point;
@@ -285,7 +287,7 @@ static void read_starts(struct reader *reader)
     read_chain_stat(reader, "start", (struct mc_range){0, shape->start_columns}, point->starts);
     if (!shape->sketch_chains)
         return;
-    size_t known = mc_chain_stat_length(reader->run, "start");
+    size_t known = stat_length(reader->run, "start");
     size_t width = mc_larger(1, VALUES_AT_ONCE / shape->chains);
     double *values = MC_NEW(reader->arena, double, width * shape->chains);
     for (size_t column = 0; column < shape->columns; column++) {
@@ -306,6 +308,30 @@ static void read_medians(struct reader *reader, const char *name, size_t length,
     read_chain_stat(reader, name, (struct mc_range){0, length}, values);
     for (size_t i = 0; i < length; i++)
         medians[i] = mc_sort_and_pick(values + i * chains, chains, 0.5);
+}
+
+static const struct mc_sampler *sampler_of(const struct mc_run *run)
+{
+    static const struct mc_sampler unknown;
+    const char *name = mc_run_attribute(&run->header, "sampler");
+    const struct mc_sampler *sampler = name ? mc_sampler_named(name, mc_simd_portable) : NULL;
+    return sampler ? sampler : &unknown;
+}
+
+static void read_own_statistics(struct reader *reader)
+{
+    const struct mc_sampler *sampler = sampler_of(reader->run);
+    const struct mc_point *point = reader->point;
+    double *values = MC_NEW(reader->arena, double, point->shape->chains);
+    for (size_t i = 0; i < MC_OWN_STATISTICS; i++) {
+        const char *name = sampler->statistics[i].name;
+        read_chain_stat(reader, name ? name : "", (struct mc_range){0, 1}, values);
+        for (size_t chain = 0; chain < point->shape->chains; chain++)
+            point->chains[chain].own[i] = values[chain];
+    }
+    for (size_t i = 0; i < MC_OWN_ARRAYS && sampler->arrays[i]; i++)
+        read_medians(reader, sampler->arrays[i], point->shape->own_lengths[i],
+                     point->own_medians[i]);
 }
 
 struct share {
@@ -331,15 +357,16 @@ static int read_point(void *context, size_t index, size_t worker, struct mc_erro
     read_energy(&reader);
     read_lp(&reader);
     read_starts(&reader);
-    read_medians(&reader, "temperature", point->shape->rungs, point->temperature);
-    read_medians(&reader, "swap_rate", point->shape->swaps, point->swap_rate);
+    read_own_statistics(&reader);
     return reader.status;
 }
 
-size_t mc_chain_stat_length(const struct mc_run *run, const char *name)
+void mc_size_chain_stats(const struct mc_run *run, struct mc_point_shape *shape)
 {
-    int stat = mc_find_chain_stat(run, name);
-    return stat < 0 ? 0 : run->chain_stats[stat].length;
+    const struct mc_sampler *sampler = sampler_of(run);
+    shape->start_columns = mc_smaller(stat_length(run, "start"), MC_LISTED_START);
+    for (size_t i = 0; i < MC_OWN_ARRAYS && sampler->arrays[i]; i++)
+        shape->own_lengths[i] = stat_length(run, sampler->arrays[i]);
 }
 
 int mc_pass_over_chains(const struct mc_pass *pass, struct mc_error *err)

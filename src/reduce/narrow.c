@@ -64,8 +64,7 @@ bool mc_narrow_point(struct mc_arena *arena, const struct mc_result *stored,
               shape.start_columns);
     narrow_chains(&narrow, point, place);
     narrow_sketch(&narrow, &point->sketch, columns);
-    narrow.temperature = point->temperature;
-    narrow.swap_rate = point->swap_rate;
+    memcpy(narrow.own_medians, point->own_medians, sizeof narrow.own_medians);
     narrow.sketch_only = point->sketch_only;
     narrow.step = point->step;
     narrow.covariance = point->covariance ? MC_NEW(arena, double, count *count) : NULL;

@@ -23,8 +23,8 @@ void mc_set_deviations(const struct mc_pass *pass, const int64_t *deviations);
 /* What the sampler recorded about each chain. */
 int mc_pass_over_chains(const struct mc_pass *pass, struct mc_error *err);
 
-/* Of its own axis; 0 if the run has no such array. */
-size_t mc_chain_stat_length(const struct mc_run *run, const char *name);
+/* Sets the lengths that follow from the run's /chain_stats. */
+void mc_size_chain_stats(const struct mc_run *run, struct mc_point_shape *shape);
 
 /* These two are collective, and need the point's record. */
 int mc_compute_r_minus_1(struct mc_point *point, const struct mc_request *request,

@@ -71,11 +71,9 @@ static int shape_of(const struct mc_step *step, const struct mc_pass *pass,
         .thin = run->thin,
         .superchains = request->superchains ? request->superchains : own_superchains,
         .columns = run->columns,
-        .start_columns = mc_smaller(mc_chain_stat_length(run, "start"), MC_LISTED_START),
         .probabilities = request->probability_count,
-        .rungs = mc_chain_stat_length(run, "temperature"),
-        .swaps = mc_chain_stat_length(run, "swap_rate"),
     };
+    mc_size_chain_stats(run, shape);
     if (shape->superchains && step->chains % shape->superchains)
         return mc_fail(err, MC_BAD_INPUT,
                        "%s: %zu chains cannot form %zu equal superchains; give a divisor of %zu",

@@ -39,13 +39,25 @@ const char *mc_quantile_name(struct mc_arena *arena, double probability)
 /* The columns that only some runs have. One run that has them gives them to the whole table. */
 struct features {
     bool runs, seeds, nested, exact;
-    bool adapted, divergences, depth_hits, energy, ladder;
+    bool adapted, divergences, depth_hits, energy;
+    const struct mc_sampler *samplers[MC_MOST_SAMPLERS]; /* in the order of their first runs */
+    size_t sampler_count;
 };
+
+static void note_sampler(struct features *has, const struct mc_sampler *sampler)
+{
+    for (size_t i = 0; i < has->sampler_count; i++)
+        if (has->samplers[i] == sampler)
+            return;
+    if (sampler)
+        has->samplers[has->sampler_count++] = sampler;
+}
 
 static struct features features_of(const struct mc_results *results)
 {
     struct features has = {.runs = results->count > 1};
     for (const struct mc_result *r = results->results; r < results->results + results->count; r++) {
+        note_sampler(&has, mc_sampler_of(r));
         has.exact |= r->exact && (r->exact->mean || r->exact->sd);
         for (const struct mc_point *p = r->points; p < r->points + r->point_count; p++) {
             has.seeds |= p->chains[0].seed != p->chains[p->shape->chains - 1].seed;
@@ -54,7 +66,6 @@ static struct features features_of(const struct mc_results *results)
             has.divergences |= !isnan(p->totals.divergences);
             has.depth_hits |= !isnan(p->totals.depth_hits);
             has.energy |= !isnan(p->totals.bfmi_min);
-            has.ladder |= !isnan(p->totals.round_trips);
         }
     }
     return has;
@@ -92,12 +103,32 @@ static void add_if(bool wanted, struct mc_row *row, const char *column, enum mc_
         mc_add_number(row, column, kind, number);
 }
 
-static double least_swap_rate(const struct mc_point *point)
+/* The columns of other runs' samplers stay empty. */
+static void add_own_columns(struct listing *listing)
 {
-    double least = NAN;
-    for (size_t swap = 0; swap < point->shape->swaps; swap++)
-        least = fmin(least, point->swap_rate[swap]);
-    return least;
+    MC_SCOPED_ARENA(arena);
+    struct mc_findings findings = mc_findings_of(&arena, listing->point);
+    for (size_t s = 0; s < listing->has.sampler_count; s++) {
+        const struct mc_sampler *sampler = listing->has.samplers[s];
+        bool own = sampler == mc_sampler_of(listing->result);
+        for (const struct mc_own_column *c = sampler->columns; c && c->name; c++)
+            mc_add_number(&listing->row, c->name, c->is_count ? MC_CELL_COUNT : MC_CELL_ESTIMATE,
+                          own ? c->value(&findings) : NAN);
+    }
+}
+
+static void add_own_statistics(struct listing *listing, const struct mc_chain_facts *facts)
+{
+    for (size_t s = 0; s < listing->has.sampler_count; s++) {
+        const struct mc_sampler *sampler = listing->has.samplers[s];
+        bool own = sampler == mc_sampler_of(listing->result);
+        for (size_t i = 0; i < MC_OWN_STATISTICS; i++) {
+            struct mc_own_statistic statistic = sampler->statistics[i];
+            add_if(statistic.listed, &listing->row, statistic.name,
+                   statistic.is_count ? MC_CELL_COUNT : MC_CELL_ESTIMATE,
+                   own ? facts->own[i] : NAN);
+        }
+    }
 }
 
 static void list_curve(struct listing *listing)
@@ -119,8 +150,7 @@ static void list_curve(struct listing *listing)
     add_if(has->divergences, row, "divergences", MC_CELL_COUNT, totals->divergences);
     add_if(has->depth_hits, row, "depth_hits", MC_CELL_COUNT, totals->depth_hits);
     add_if(has->energy, row, "bfmi_min", MC_CELL_ESTIMATE, totals->bfmi_min);
-    add_if(has->ladder, row, "swap_rate_min", MC_CELL_ESTIMATE, least_swap_rate(point));
-    add_if(has->ladder, row, "round_trips", MC_CELL_COUNT, totals->round_trips);
+    add_own_columns(listing);
     double m = (double)point->shape->chains, n = (double)point->shape->draws;
     mc_add_number(row, "r_minus_1", MC_CELL_ESTIMATE, point->r_minus_1);
     mc_add_number(row, "rhat_multivariate", MC_CELL_RHAT,
@@ -227,7 +257,7 @@ static void list_chain(struct listing *listing, size_t chain)
     add_if(has->divergences, row, "divergences", MC_CELL_COUNT, facts->divergences);
     add_if(has->depth_hits, row, "depth_hits", MC_CELL_COUNT, facts->depth_hits);
     add_if(has->energy, row, "bfmi", MC_CELL_ESTIMATE, facts->bfmi);
-    add_if(has->ladder, row, "round_trips", MC_CELL_COUNT, facts->round_trips);
+    add_own_statistics(listing, facts);
     mc_add_number(row, "start", MC_CELL_POINT, coordinates ? (double)coordinates : NAN)
         ->coordinates = start;
     end_row(listing);

@@ -75,10 +75,9 @@ static const char *choose_sampler(const struct mc_settings *settings, const stru
 static struct mc_run_defaults pointwise_defaults(const struct mc_model *model, const char *sampler)
 {
     struct mc_run_defaults defaults = {.sampler = sampler, .chains = model->vectorized ? 0 : 8};
-    bool trajectories = strcmp(sampler, "nuts") == 0 || strcmp(sampler, "hmc") == 0;
-    defaults.draws = trajectories ? 1000 : 1000 * mc_smaller(2 + model->dim, 20);
-    /* The search for modes makes a transition of jump's warm-up cost tens of evaluations. */
-    if (strcmp(sampler, "jump") == 0)
+    const struct mc_sampler *kernel = mc_sampler_named(sampler, model->simd);
+    defaults.draws = kernel->long_moves ? 1000 : 1000 * mc_smaller(2 + model->dim, 20);
+    if (kernel->searches_modes)
         defaults.warmup = mc_larger(500, mc_divide_up(model->dim * model->dim, 2));
     return defaults;
 }
@@ -89,7 +88,8 @@ struct mc_run_defaults mc_defaults_for(const struct mc_settings *settings,
     const char *sampler = settings->sampler ? settings->sampler : choose_sampler(settings, model);
     /* A C model with a sampler of the user's choice, or in a sweep, has the table's defaults. */
     if (!model->pointwise ||
-        (!model->backend && (settings->sampler || strcmp(sampler, "rwm") == 0)))
+        (!model->backend &&
+         (settings->sampler || mc_sampler_named(sampler, model->simd)->fixed_scales)))
         return (struct mc_run_defaults){.sampler = sampler};
     struct mc_run_defaults defaults = pointwise_defaults(model, sampler);
     /* A covariance alone does not bring the chains to the posterior. */

@@ -217,8 +217,7 @@ static int find_shorter_runs(struct mc_arena *arena, const struct mc_plan *plan,
     if (chains < shape->chains || draws < shape->draws)
         *next++ = (struct mc_shorter_run){size, "if that is enough to converge",
                                           run_seconds(plan, costs, count, chains, draws)};
-    /* Most of jump's warm-up is its search for modes. */
-    if (strcmp(plan->job.sampler->name, "jump") != 0 || !plan->job.options.auto_step_size)
+    if (!plan->job.sampler->searches_modes || !plan->job.options.auto_step_size)
         return MC_OK;
     struct mc_job job = plan->job;
     job.sampler = mc_sampler_named("independence", job.model->simd);

@@ -13,6 +13,7 @@ static const struct mc_draw_stat stats[] = {MC_HAMILTONIAN_STATS};
 
 struct hmc {
     struct mc_gradient_sampler base;
+    uint64_t mean_steps; /* 0 if it is not given */
     mc_real *length;
     mc_mask *bounced; /* in the last step */
 };
@@ -21,18 +22,18 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
 {
     struct hmc *hmc = self;
     mc_warmup_describe(&hmc->base, batch, layout, MC_COUNT(stats), 0);
+    hmc->mean_steps = mc_setting(batch->options, "leapfrog_steps").count;
     hmc->length = mc_layout_scratch(layout, 1);
     hmc->bounced = mc_layout_scratch(layout, 1);
 }
 
 /* From half the mean to one and a half times it, evenly on both sides. */
-static mc_real draw_length(const struct mc_gradient_sampler *self, struct mc_batch *batch, size_t v,
-                           mc_mask lanes)
+static mc_real draw_length(const struct hmc *hmc, struct mc_batch *batch, size_t v, mc_mask lanes)
 {
-    mc_real mean = mc_splat((double)batch->options->leapfrog_steps);
-    if (batch->options->leapfrog_steps == 0)
-        mean = mc_min(usual_time * self->warmup.learner.reach[v] / batch->step_size[v],
-                      mc_splat(fmin(most_usual_steps, self->hamiltonian.step_limit)));
+    mc_real mean = mc_splat((double)hmc->mean_steps);
+    if (hmc->mean_steps == 0)
+        mean = mc_min(usual_time * hmc->base.warmup.learner.reach[v] / batch->step_size[v],
+                      mc_splat(fmin(most_usual_steps, hmc->base.hamiltonian.step_limit)));
     mc_real width = mc_min(mean + 1, 2 * mean - 1);
     mc_real length = mean + width * (mc_uniform_where(&batch->random[v], lanes) - 0.5);
     return mc_max(length + MC_ROUNDER - MC_ROUNDER, mc_splat(1));
@@ -42,7 +43,7 @@ static void begin(struct mc_hamiltonian *self, struct mc_batch *batch, size_t v,
 {
     struct hmc *hmc = (struct hmc *)self;
     mc_real *steps = &batch->stats[v * MC_COUNT(stats) + MC_N_STEPS];
-    hmc->length[v] = mc_select(lanes, draw_length(&hmc->base, batch, v, lanes), hmc->length[v]);
+    hmc->length[v] = mc_select(lanes, draw_length(hmc, batch, v, lanes), hmc->length[v]);
     *steps = mc_select(lanes, mc_splat(0), *steps);
     hmc->bounced[v] &= ~lanes;
 }
@@ -82,6 +83,17 @@ static void advance(void *self, struct mc_batch *batch, uint64_t count)
                       (struct mc_trajectory_rule){.begin = begin, .extend = extend});
 }
 
+// clang-format off
+static const struct mc_setting settings[] = {
+    {"leapfrog_steps", "N", "The mean number of leapfrog steps in a trajectory.",
+     MC_SETTING_COUNT, .least = 1, .most = 1e6},
+    MC_METRIC_SETTING,
+    {"warmup", .fallback = "1000"},
+    {"draws", .fallback = "2000"},
+    {0},
+};
+// clang-format on
+
 const struct mc_sampler MC_VARIANT(mc_sampler_hmc) = {
     .name = "hmc",
     .summary = "Hamiltonian Monte Carlo with trajectories of jittered length",
@@ -89,9 +101,11 @@ const struct mc_sampler MC_VARIANT(mc_sampler_hmc) = {
     .vectors = 1, /* step sizes differ in cost, and small batches keep all threads busy */
     .self_size = sizeof(struct hmc),
     .uses_gradient = true,
+    .long_moves = true,
     .stats = stats,
     .stat_count = MC_COUNT(stats),
     .prepare = mc_warmup_prepare,
+    .settings = settings,
     .describe = describe,
     .start = mc_warmup_start,
     .advance = advance,

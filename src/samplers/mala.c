@@ -38,6 +38,8 @@ static void transition(void *sampler, struct mc_batch *batch)
         mc_warmup_adapt(&mala->warmup, batch, change);
 }
 
+static const struct mc_setting settings[] = {MC_METRIC_SETTING, {0}};
+
 const struct mc_sampler MC_VARIANT(mc_sampler_mala) = {
     .name = "mala",
     .summary = "Langevin proposals, which follow the gradient",
@@ -48,6 +50,7 @@ const struct mc_sampler MC_VARIANT(mc_sampler_mala) = {
     .stats = stats,
     .stat_count = MC_COUNT(stats),
     .prepare = mc_warmup_prepare,
+    .settings = settings,
     .describe = describe,
     .start = mc_warmup_start,
     .transition = transition,

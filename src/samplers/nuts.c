@@ -47,7 +47,7 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
 {
     struct nuts *nuts = self;
     mc_warmup_describe(&nuts->base, batch, layout, MC_COUNT(stats), 0);
-    nuts->levels = batch->options->max_depth;
+    nuts->levels = mc_setting(batch->options, "max_depth").count;
     nuts->trees = SCRATCH(struct tree, 1);
     nuts->stack = SCRATCH(struct span, nuts->levels * batch->dim);
     nuts->newest = SCRATCH(struct span, batch->dim);
@@ -274,6 +274,17 @@ static void advance(void *self, struct mc_batch *batch, uint64_t count)
     mc_warmup_advance(&((struct nuts *)self)->base.warmup, batch, count, rule);
 }
 
+// clang-format off
+static const struct mc_setting settings[] = {
+    {"max_depth", "N", "A trajectory has fewer than 2^N leapfrog steps.",
+     MC_SETTING_COUNT, .least = 1, .most = 30, .fallback = "10"},
+    MC_METRIC_SETTING,
+    {"warmup", .fallback = "1000"},
+    {"draws", .fallback = "2000"},
+    {0},
+};
+// clang-format on
+
 const struct mc_sampler MC_VARIANT(mc_sampler_nuts) = {
     .name = "nuts",
     .summary = "the No-U-Turn Sampler, which finds each trajectory's length itself",
@@ -281,9 +292,11 @@ const struct mc_sampler MC_VARIANT(mc_sampler_nuts) = {
     .vectors = 1, /* step sizes differ in cost, and small batches keep all threads busy */
     .self_size = sizeof(struct nuts),
     .uses_gradient = true,
+    .long_moves = true,
     .stats = stats,
     .stat_count = MC_COUNT(stats),
     .prepare = mc_warmup_prepare,
+    .settings = settings,
     .describe = describe,
     .start = mc_warmup_start,
     .advance = advance,

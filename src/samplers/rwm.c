@@ -87,6 +87,14 @@ static void transition(void *self, struct mc_batch *batch)
     mc_tune_step_size(batch, 0);
 }
 
+// clang-format off
+static const struct mc_setting settings[] = {
+    {"step_size", .fallback = "0.1:10:9"},
+    {.name = "proposal_scale"},
+    {0},
+};
+// clang-format on
+
 const struct mc_sampler MC_VARIANT(mc_sampler_rwm) = {
     .name = "rwm",
     .summary = "random-walk Metropolis with normal proposals",
@@ -95,6 +103,7 @@ const struct mc_sampler MC_VARIANT(mc_sampler_rwm) = {
     .vectors = 16,
     .self_size = sizeof(struct mc_walk),
     .prepare = prepare,
+    .settings = settings,
     .describe = describe,
     .start = start,
     .transition = transition,

@@ -28,7 +28,8 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
     t->rounds = (struct mc_schedule){span, mc_larger((span.end - span.begin) / 15, 25), 2};
     /* A walk takes about dim times as long to heat up and cool down as it does on a line. */
     t->scans = mc_smaller(4 * batch->dim, 16);
-    t->ladder = mc_ladder_describe(layout, batch);
+    struct mc_setting_value given = mc_setting(batch->options, "temperatures");
+    t->ladder = mc_ladder_describe(layout, batch->dim, given.ladder.values, given.ladder.count);
     t->coordinates = mc_coordinates_describe(layout, batch->dim);
     t->walk = mc_walk_describe(layout, batch->dim);
     t->round_trips = mc_layout_report(layout, MC_TOTAL, "round_trips");
@@ -224,6 +225,95 @@ static void transition(void *self, struct mc_batch *batch)
         run_ladder(t, batch, (struct mc_window){shaped, warmup});
 }
 
+enum { ROUND_TRIPS, NEEDED_TEMPERATURE };
+enum { TEMPERATURE, SWAP_RATE };
+enum { LISTED_RATES = 12 };
+
+static const char *list_rates(struct mc_arena *arena, const double *rates, size_t count)
+{
+    const char *text = "";
+    double least = 1, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (count <= LISTED_RATES)
+            text = mc_sprintf(arena, "%s%s%.2f", text, i ? ", " : "", rates[i]);
+        least = fmin(least, rates[i]);
+        most = fmax(most, rates[i]);
+    }
+    return *text ? text : mc_sprintf(arena, "%.2f to %.2f", least, most);
+}
+
+static void advise(struct mc_findings *found)
+{
+    const double least_swap_rate = 0.15, few_round_trips = 10;
+    const double *temperature = found->medians[TEMPERATURE], *rate = found->medians[SWAP_RATE];
+    size_t top = 0, worst = 0;
+    double hottest = 1;
+    for (; top < found->lengths[SWAP_RATE] && top + 1 < found->lengths[TEMPERATURE] &&
+           !isnan(rate[top]);
+         top++) {
+        worst = rate[top] < rate[worst] ? top : worst;
+        hottest = fmax(hottest, temperature[top + 1]);
+    }
+    if (top == 0)
+        return;
+    double trips = mc_findings_quantile(found, ROUND_TRIPS, 0.5),
+           needed = mc_findings_quantile(found, NEEDED_TEMPERATURE, 0.5);
+    mc_advise(
+        found,
+        "The ladder has %zu rungs up to T = %.4g, with swap rates of %s. A typical chain made %.0f "
+        "round trips.",
+        top + 1, hottest, list_rates(found->arena, rate, top), trips);
+    bool is_short = rate[worst] < least_swap_rate;
+    if (is_short)
+        mc_advise(
+            found,
+            "The ladder is too short: only %.2g%% of swaps between T = %.4g and %.4g succeed. Give "
+            "more temperatures there.",
+            100 * rate[worst], temperature[worst], temperature[worst + 1]);
+    else if (trips < few_round_trips)
+        mc_advise(found, "That is too few round trips to weigh modes by: run more draws.");
+    if (hottest < needed)
+        mc_advise(
+            found,
+            "The ladder is not hot enough to reach a mode on the far side of the model's start "
+            "range: give temperatures up to at least %.0f.",
+            ceil(needed));
+    else if (found->disagree && trips >= few_round_trips && !is_short)
+        mc_advise(
+            found,
+            "Chains disagree in spite of the round trips. Either the ladder is not hot enough, or "
+            "a narrow mode is seldom entered: give higher temperatures, or try jump.");
+}
+
+static double least_rate(const struct mc_findings *found)
+{
+    double least = NAN;
+    for (size_t swap = 0; swap < found->lengths[SWAP_RATE]; swap++)
+        least = fmin(least, found->medians[SWAP_RATE][swap]);
+    return least;
+}
+
+static double all_round_trips(const struct mc_findings *found)
+{
+    return mc_findings_sum(found, ROUND_TRIPS);
+}
+
+// clang-format off
+static const struct mc_setting settings[] = {
+    {"temperatures", "GRID", "The ladder, from 1 up: a list (1,3,10) or LO:HI:N.",
+     MC_SETTING_LADDER, .most = 1000},
+    {0},
+};
+
+static const struct mc_own_column columns[] = {
+    {"swap_rate_min", "The least share of swaps accepted between neighbouring temperatures.",
+     .value = least_rate},
+    {"round_trips", "Passages of a state from the coldest temperature to the hottest and back.",
+     .is_count = true, .value = all_round_trips},
+    {0},
+};
+// clang-format on
+
 const struct mc_sampler MC_VARIANT(mc_sampler_tempering) = {
     .name = "tempering",
     .summary = "parallel tempering, with a tuned ladder of temperatures for each chain",
@@ -232,6 +322,12 @@ const struct mc_sampler MC_VARIANT(mc_sampler_tempering) = {
     .vectors = 16,
     .idle = 8,
     .self_size = sizeof(struct tempering),
+    .settings = settings,
+    .statistics = {{"round_trips", .listed = true, .is_count = true},
+                   {.name = "needed_temperature"}},
+    .arrays = {"temperature", "swap_rate"},
+    .columns = columns,
+    .advise = advise,
     .describe = describe,
     .start = start,
     .transition = transition,

@@ -282,7 +282,7 @@ struct mc_sentences mc_verdict_sentences(struct mc_arena *arena, const struct mc
     else
         say_not_converged(advice);
     say_if_not_nested(advice);
-    mc_add_sampler_advice(arena, result->best, &advice->sentences);
+    mc_add_sampler_advice(arena, result, &advice->sentences);
     say_others_contradicted(advice);
     say_if_flattened(advice);
     const char *remedy = mc_remedy_for(arena, result).advice;

@@ -13,13 +13,9 @@ struct mc_sentences mc_verdict_sentences(struct mc_arena *arena, const struct mc
 /* "2 of the 10 variables", if only a part of the run was judged; else "". */
 const char *mc_verdict_scope(struct mc_arena *arena, const struct mc_result *result);
 
-/* Adds what is particular to a sampler: divergences, tree depth, energy, the ladder. */
-void mc_add_sampler_advice(struct mc_arena *arena, const struct mc_point *point,
+/* Adds what is particular to a sampler: divergences, tree depth, energy, and its own advice. */
+void mc_add_sampler_advice(struct mc_arena *arena, const struct mc_result *result,
                            struct mc_sentences *sentences);
-
-/* The part of that about jumps and tempering. */
-void mc_add_mode_advice(struct mc_arena *arena, const struct mc_point *point,
-                        struct mc_sentences *sentences);
 
 /* The gravest of a point's failures in a word or two; "" if it is converged. */
 const char *mc_failure_label(const struct mc_point *point);

@@ -3,7 +3,6 @@ sources += files(
   'contradiction.c',
   'coverage.c',
   'criteria.c',
-  'mode_advice.c',
   'origin.c',
   'point.c',
   'remedy.c',

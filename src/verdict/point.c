@@ -26,8 +26,8 @@ static struct mc_point lay_out(struct cursor *cursor, const struct mc_point_shap
     TAKE(point.quantiles, mc_times(shape->columns, shape->probabilities));
     TAKE(point.chains, shape->chains);
     TAKE(point.starts, mc_times(shape->start_columns, shape->chains));
-    TAKE(point.temperature, shape->rungs);
-    TAKE(point.swap_rate, shape->swaps);
+    for (size_t i = 0; i < MC_OWN_ARRAYS; i++)
+        TAKE(point.own_medians[i], shape->own_lengths[i]);
 
     size_t sketched = mc_times(shape->sketch_chains, shape->sketch_draws);
     size_t columns = sketched ? shape->columns : 0;
@@ -56,6 +56,29 @@ struct mc_point mc_point_in(void *record, const struct mc_point_shape *shape)
 bool mc_chain_is_stuck(const struct mc_chain_facts *chain)
 {
     return isnan(chain->moves) ? !chain->varies : chain->moves == 0;
+}
+
+struct mc_findings mc_findings_of(struct mc_arena *arena, const struct mc_point *point)
+{
+    size_t chains = point->shape->chains;
+    double *deviation = MC_NEW(arena, double, chains);
+    struct mc_findings findings = {.chains = chains,
+                                   .deviation = deviation,
+                                   .disagree = point->failures & MC_FAILS_RHAT,
+                                   .arena = arena};
+    for (size_t chain = 0; chain < chains; chain++)
+        deviation[chain] = point->chains[chain].deviation;
+    for (size_t i = 0; i < MC_OWN_STATISTICS; i++) {
+        double *values = MC_NEW(arena, double, chains);
+        for (size_t chain = 0; chain < chains; chain++)
+            values[chain] = point->chains[chain].own[i];
+        findings.statistics[i] = values;
+    }
+    for (size_t i = 0; i < MC_OWN_ARRAYS; i++) {
+        findings.medians[i] = point->own_medians[i];
+        findings.lengths[i] = point->shape->own_lengths[i];
+    }
+    return findings;
 }
 
 size_t mc_deciding_columns(const struct mc_point *point)

@@ -2,6 +2,7 @@
  * other step size and no draws, so it can be merged between ranks, stored, and judged later. */
 #pragma once
 
+#include "engine/findings.h"
 #include "stats/stats.h"
 #include "store/draws.h"
 
@@ -15,7 +16,7 @@ struct mc_point_shape {
     uint64_t columns;
     uint64_t start_columns;               /* the leading columns whose start is listed */
     uint64_t probabilities;               /* of further quantiles */
-    uint64_t rungs, swaps;                /* of a ladder of temperatures */
+    uint64_t own_lengths[MC_OWN_ARRAYS];  /* of the sampler's arrays */
     uint64_t sketch_chains, sketch_draws; /* 0 when no other step size could be compared */
 };
 
@@ -30,8 +31,8 @@ struct mc_chain_facts {
     int64_t number;
     double acceptance, evaluations, moves, nan_count, adapted_step_size;
     double transitions, divergences, depth_hits; /* the last two are out of the first */
-    double bfmi, round_trips, needed_temperature;
-    double modes, jump_acceptance, crossings;
+    double bfmi;
+    double own[MC_OWN_STATISTICS]; /* as the sampler lists them */
     double mean_lp, least_lp, most_lp;
     double deviation; /* from the other chains, in sd, in its most deviant column */
     uint64_t deviant_column;
@@ -102,7 +103,7 @@ struct mc_totals {
     size_t exact_column;
     size_t stuck_chains, abandoning_chains;
     size_t chains_missing_modes; /* of a sampler that looks for them */
-    double transitions, divergences, depth_hits, bfmi_min, round_trips;
+    double transitions, divergences, depth_hits, bfmi_min;
 };
 
 struct mc_point {
@@ -110,12 +111,11 @@ struct mc_point {
     size_t record_bytes;
     /* These lie in the record. */
     struct mc_point_shape *shape;
-    struct mc_summary *variables;  /* [column] */
-    double *quantiles;             /* [column][probability] */
-    struct mc_chain_facts *chains; /* [chain] */
-    double *starts;                /* [start column][chain] */
-    double *temperature;           /* [rung], the median over chains */
-    double *swap_rate;             /* [swap], likewise */
+    struct mc_summary *variables;       /* [column] */
+    double *quantiles;                  /* [column][probability] */
+    struct mc_chain_facts *chains;      /* [chain] */
+    double *starts;                     /* [start column][chain] */
+    double *own_medians[MC_OWN_ARRAYS]; /* of each element, over the chains */
     struct mc_sketch sketch;
 
     double *covariance;         /* [column][column], or NULL if it was not computed */
@@ -153,6 +153,8 @@ static inline double mc_deciding_rhat(const struct mc_point *point, size_t colum
 }
 
 bool mc_chain_is_stuck(const struct mc_chain_facts *chain);
+
+struct mc_findings mc_findings_of(struct mc_arena *arena, const struct mc_point *point);
 
 /* The quantile at the result's `index`-th probability. NaN if the draws were gone by the time it
  * was asked for. */

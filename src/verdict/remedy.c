@@ -272,9 +272,7 @@ static bool draw_more(struct diagnosis *d)
 struct mc_remedy mc_remedy_for(struct mc_arena *arena, const struct mc_result *result)
 {
     const struct mc_point *best = result->best;
-    struct diagnosis d = {
-        arena, result, best,
-        .sampler = result->foreign ? NULL : mc_sampler_named(result->sampler, mc_simd_portable)};
+    struct diagnosis d = {arena, result, best, .sampler = mc_sampler_of(result)};
     /* What is said of weights and of the limits of floating point has its own remedy. */
     if (best->failures & (MC_FAILS_WEIGHTS | MC_FAILS_FLOAT_LIMIT) || try_next_grid(&d) ||
         mc_converged(best) || (have_run_away(best) && call_improper(&d)) || avoid_divergences(&d) ||

@@ -1,6 +1,7 @@
 /* What a reduction gives, and the verdict on it. */
 #pragma once
 
+#include "config/samplers.h"
 #include "verdict/point.h"
 
 /* One run's curve. */
@@ -34,6 +35,12 @@ struct mc_results {
     size_t count;
     struct mc_result *results; /* in the order of the runs, less those without the chosen step */
 };
+
+/* NULL for another tool's chains. */
+static inline const struct mc_sampler *mc_sampler_of(const struct mc_result *result)
+{
+    return result->foreign ? NULL : mc_sampler_named(result->sampler, mc_simd_portable);
+}
 
 static inline bool mc_converged(const struct mc_point *point)
 {

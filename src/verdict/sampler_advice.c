@@ -30,13 +30,20 @@ static void advise_on_trajectories(struct mc_arena *arena, const struct mc_point
         mc_say(arena, sentences, "The least E-BFMI is %.2f, which is healthy.", totals->bfmi_min);
 }
 
-void mc_add_sampler_advice(struct mc_arena *arena, const struct mc_point *point,
+void mc_add_sampler_advice(struct mc_arena *arena, const struct mc_result *result,
                            struct mc_sentences *sentences)
 {
+    const struct mc_point *point = result->best;
     /* Exactly 1 is what a sampler has that tunes no step. */
     double step = point->totals.adapted_step_size;
     if (isnan(point->shape->step_size) && !isnan(step) && step != 1)
         mc_say(arena, sentences, "Warm-up tuned the step size to about %.3g.", step);
-    mc_add_mode_advice(arena, point, sentences);
+    const struct mc_sampler *sampler = mc_sampler_of(result);
+    if (sampler && sampler->advise) {
+        struct mc_findings findings = mc_findings_of(arena, point);
+        sampler->advise(&findings);
+        for (size_t i = 0; i < findings.advice_count; i++)
+            mc_say(arena, sentences, "%s", findings.advice[i]);
+    }
     advise_on_trajectories(arena, point, sentences);
 }

@@ -5,14 +5,13 @@
 
 void mc_say(struct mc_arena *arena, struct mc_sentences *sentences, const char *format, ...)
 {
-    struct mc_error line;
     va_list args;
     va_start(args, format);
-    vsnprintf(line.message, sizeof line.message, format, args);
+    const char *line = mc_vsprintf(arena, format, args);
     va_end(args);
     sentences->lines = mc_grow(arena, sentences->lines, sentences->count, sizeof(char *));
     sentences->evidence =
         mc_grow(arena, sentences->evidence, sentences->count, sizeof *sentences->evidence);
     sentences->evidence[sentences->count] = (struct mc_evidence){0};
-    sentences->lines[sentences->count++] = mc_strdup(arena, line.message);
+    sentences->lines[sentences->count++] = line;
 }

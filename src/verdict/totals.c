@@ -107,7 +107,6 @@ static void total_chains(const struct mc_point *point, struct mc_totals *totals)
             totals->divergences += facts->divergences;
         }
         totals->depth_hits += facts->depth_hits;
-        totals->round_trips += facts->round_trips;
         totals->bfmi_min = fmin(totals->bfmi_min, facts->bfmi);
         totals->stuck_chains += mc_chain_is_stuck(facts);
         totals->abandoning_chains += facts->abandoned != 0;
@@ -124,37 +123,6 @@ static double median_unvisited_mass(const struct mc_point *point)
     for (size_t chain = 0; chain < point->shape->chains; chain++)
         masses[chain] = point->chains[chain].unvisited_mass;
     return mc_sort_and_pick(masses, point->shape->chains, 0.5);
-}
-
-/* The chains that found the same number of modes. */
-struct finders {
-    size_t chains;
-    double deviations;
-};
-
-/* Chains that lack a mode bias the means long before they raise R-hat. Unequal counts alone prove
- * nothing, since a ridge can pass for several modes. So those with several must cross between them,
- * and the draws of some group must stand apart by more than chance. */
-static size_t count_missing_modes(const struct mc_point *point, double ess)
-{
-    enum { GROUPS = 128, MANY_CROSSINGS = 10 };
-    struct finders groups[GROUPS] = {0};
-    size_t chains = point->shape->chains, most = 0, several = 0, crossing = 0;
-    for (const struct mc_chain_facts *c = point->chains; c < point->chains + chains; c++) {
-        if (!(c->modes >= 0 && c->modes < GROUPS))
-            return 0;
-        size_t modes = (size_t)c->modes;
-        groups[modes].chains++;
-        groups[modes].deviations += c->deviation;
-        most = mc_larger(most, modes);
-        several += modes > 1;
-        crossing += modes > 1 && c->crossings >= MANY_CROSSINGS;
-    }
-    double limit = fmax(0.2, 3 * sqrt((double)chains / ess));
-    bool apart = false;
-    for (size_t modes = 0; modes <= most; modes++)
-        apart |= groups[modes].deviations > limit * (double)groups[modes].chains;
-    return apart && 2 * crossing > several ? chains - groups[most].chains : 0;
 }
 
 /* The lowest few ESSs, rising. More would overstate their effect, as variables share chains. */
@@ -234,7 +202,12 @@ struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_po
     compare_with_exact(result->exact, point, &totals);
     total_chains(point, &totals);
     totals.unvisited_mass = median_unvisited_mass(point);
-    totals.chains_missing_modes = count_missing_modes(point, totals.ess_min);
+    const struct mc_sampler *sampler = mc_sampler_of(result);
+    if (sampler && sampler->chains_missing_modes) {
+        MC_SCOPED_ARENA(arena);
+        struct mc_findings findings = mc_findings_of(&arena, point);
+        totals.chains_missing_modes = sampler->chains_missing_modes(&findings, totals.ess_min);
+    }
     size_t by_chains = totals.nested ? 0 : MC_LEAST_ESS_PER_CHAIN * point->shape->chains;
     totals.ess_needed = (double)mc_larger(MC_LEAST_ESS, by_chains);
     totals.ess_per_eval = totals.ess_per_eval_se = NAN;

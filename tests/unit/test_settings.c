@@ -86,7 +86,8 @@ START_TEST(flags_win_over_the_config)
     const struct mc_array *items = settings.set.items;
     ck_assert(items[0].values[0] == 3 && items[1].axes == 2 && items[2].values[0] == 0.5);
     assert_accepted("--sampler mala @sampler: nuts\nmax_depth: 5");
-    ck_assert(!settings.options.max_depth && !mc_settings_given(&settings, "max_depth"));
+    ck_assert(!mc_setting(&settings.options, "max_depth").count &&
+              !mc_settings_given(&settings, "max_depth"));
 }
 
 START_TEST(null_in_a_config_leaves_the_default)

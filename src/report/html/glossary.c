@@ -1,6 +1,7 @@
 #include "report/html/glossary.h"
 
 #include "base/size.h"
+#include "config/samplers.h"
 
 #include <string.h>
 
@@ -20,9 +21,6 @@ const char *mc_column_meaning(const char *column)
         {"divergences", "Trajectories that failed. From 0.1% of them on, draws may be biased."},
         {"depth_hits", "Trajectories that max_depth cut short, which costs only efficiency."},
         {"bfmi_min", "How well the worst chain explores energy. Below 0.3, reparameterise."},
-        {"swap_rate_min", "The least share of swaps accepted between neighbouring temperatures."},
-        {"round_trips",
-         "Passages of a state from the coldest temperature to the hottest and back."},
         {"verdict", "The first test of convergence that fails, if any does."},
         {"sd", "The posterior standard deviation."},
         {"q5", "The 5% quantile; q95 is the 95% quantile."},
@@ -37,5 +35,10 @@ const char *mc_column_meaning(const char *column)
     for (size_t i = 0; i < MC_COUNT(meanings); i++)
         if (strcmp(column, meanings[i][0]) == 0)
             return meanings[i][1];
+    const struct mc_sampler *sampler;
+    for (size_t i = 0; (sampler = mc_sampler_at(i, mc_simd_portable)); i++)
+        for (const struct mc_own_column *own = sampler->columns; own && own->name; own++)
+            if (strcmp(column, own->name) == 0)
+                return own->meaning;
     return NULL;
 }
