@@ -5,7 +5,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from support import assert_same_draws, complaint, mcsweep, shared, table
+from support import assert_same_draws, complaint, mcsweep, table
 
 MODEL = """
 #include <mcsweep/model.h>
@@ -77,11 +77,3 @@ def test_a_pointwise_model_gets_a_smaller_run_unless_its_sampler_is_named(models
     assert "8 chains x 4000 draws, after 500" in mcsweep("run", *models["density"]).stderr
     named = mcsweep("run", *models["density"], "--sampler", "jump", "--draws", 10, "--force")
     assert "32 chains x 10 draws, after 5000" in named.stderr
-
-
-@pytest.mark.slow
-@pytest.mark.unsanitized
-def test_an_orbit_converges_with_no_flags():
-    model = shared("cases/models/radial-velocity.c")
-    mcsweep("run", "--model", model, "--data", model.with_suffix(".txt"), "-o", "run.h5")
-    assert table("curve", "run.h5").converged.all()

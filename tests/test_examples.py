@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, special, stats
+from scipy import integrate, optimize, special, stats
 from support import ROOT, arrays, mcsweep, need, shared, table
 
 # Each gives the log density on the unconstrained scale, up to a constant.
@@ -53,6 +53,17 @@ def gaussian_process(d, length, height, sigma):
     prior = stats.invgamma.logpdf(length, 5, scale=5) + normal(height, 0, 2) + normal(sigma)
     fit = stats.multivariate_normal.logpdf(d.y, cov=kernel + sigma**2 * np.eye(len(d)))
     return prior + np.log(length * height * sigma) + fit
+
+
+def orbit(d, period, amplitude, eccentricity, omega, periastron, offset):
+    mean = 2 * np.pi * (d.time.to_numpy() - periastron) / period
+    anomaly = optimize.newton(lambda x: x - eccentricity * np.sin(x) - mean, mean, tol=1e-13)
+    true = 2 * np.arctan(np.sqrt((1 + eccentricity) / (1 - eccentricity)) * np.tan(anomaly / 2))
+    velocity = offset + amplitude * (np.cos(true + omega) + eccentricity * np.cos(omega))
+    jacobian = amplitude * np.prod([(x - low) * (high - x) for x, low, high in [
+        (period, 17, 17.6), (eccentricity, 0, 0.9), (omega, -np.pi, np.pi),
+        (periastron, 197, 213)]])
+    return np.log(jacobian) + normal(d.velocity, velocity, d.error).sum()
 
 
 def hidden_markov(d, move, mu, sigma):

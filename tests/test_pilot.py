@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from running import files, started, wait_until
-from support import ROOT, arrays, assert_same_draws, complaint, mcsweep, shared, table
+from support import ROOT, arrays, assert_same_draws, complaint, mcsweep, table
 
 slow = pytest.mark.slow
 SHAPE = np.array([[1, 0.9], [0.9, 1]])
@@ -136,8 +136,7 @@ def test_a_short_warm_up_is_enough_after_a_pilot(sampler):
 @slow
 @pytest.mark.unsanitized
 def test_a_sweep_of_an_orbit_peaks_near_the_classic_acceptance():
-    model = shared("cases/models/radial-velocity.c")
-    mcsweep("run", "--model", model, "--data", model.with_suffix(".txt"), "--pilot=auto",
+    mcsweep("run", ROOT / "configs/orbit.yaml", "--chains=32", "--pilot=auto",
             "--step-size=0.3:3:7", "--warmup=500", "--require-converged", "-o", "run.h5")
     curve = table("curve", "run.h5")
     assert 0.2 < curve.acceptance[curve.ess_per_eval.idxmax()] < 0.35

@@ -102,9 +102,10 @@ static double draws_factor(const struct mc_totals *totals)
 static bool try_next_grid(struct diagnosis *d)
 {
     const struct mc_result *result = d->result;
-    double acceptance = d->best->totals.acceptance, step = d->best->shape->step_size;
-    if (isnan(result->next_from) || !(mc_converged(d->best) || acceptance < MC_LOW_ACCEPTANCE ||
-                                      acceptance > MC_HIGH_ACCEPTANCE))
+    double step = d->best->shape->step_size;
+    bool too_long = result->points[0].totals.acceptance < MC_LOW_ACCEPTANCE;
+    bool too_short = result->points[result->point_count - 1].totals.acceptance > MC_HIGH_ACCEPTANCE;
+    if (isnan(result->next_from) || !(mc_converged(d->best) || too_long || too_short))
         return false;
     const char *grid = mc_sprintf(d->arena, "%s:%s:9", mc_text_of_number(result->next_from).text,
                                   mc_text_of_number(result->next_to).text);
@@ -117,8 +118,7 @@ static bool try_next_grid(struct diagnosis *d)
                                  : "larger",
                       grid);
     return ADVISE("Nearly every proposal is %s, so the steps are too %s: try --step-size %s",
-                  acceptance < 0.5 ? "rejected" : "accepted", acceptance < 0.5 ? "long" : "short",
-                  grid);
+                  too_long ? "rejected" : "accepted", too_long ? "long" : "short", grid);
 }
 
 static bool avoid_divergences(struct diagnosis *d)
@@ -238,8 +238,8 @@ static bool mix_faster(struct diagnosis *d)
         return false;
     if (d->sampler->fixed_scales && can_take_pilot(d) && d->result->columns > 1) {
         add_pilot(d);
-        return ADVISE("One step size does not suit all parameters, whose scales differ or which "
-                      "are correlated: --pilot auto gives the proposal their shape.");
+        return ADVISE("The steps do not suit the posterior, as when scales differ or parameters "
+                      "are correlated: --pilot auto gives the proposal its shape.");
     }
     if (!d->sampler->uses_gradient) {
         change_sampler(d, "nuts");
@@ -278,7 +278,10 @@ struct mc_remedy mc_remedy_for(struct mc_arena *arena, const struct mc_result *r
         mc_converged(best) || (have_run_away(best) && call_improper(&d)) || avoid_divergences(&d) ||
         warm_up_longer(&d) || free_trapped_chains(&d))
         return d.remedy;
-    if (are_in_separate_modes(best))
+    /* Of one step size among others, which may do well, there is only this to say. */
+    if (result->picked)
+        draw_more(&d);
+    else if (are_in_separate_modes(best))
         cross_modes(&d, "The posterior seems to have separate modes.");
     else if (!mix_faster(&d))
         draw_more(&d);
@@ -299,7 +302,7 @@ static const char *next_output(struct mc_arena *arena, const char *output)
 const char *mc_next_command(struct mc_arena *arena, const struct mc_result *result)
 {
     struct mc_remedy remedy = mc_remedy_for(arena, result);
-    if (!remedy.change_count || !result->output || result->unfinished)
+    if (!remedy.change_count || !result->output || result->unfinished || result->picked)
         return NULL;
     bool extends = remedy.change_count == 1 && strcmp(remedy.changes[0].key, "draws") == 0;
     const char *output = result->output;
