@@ -123,6 +123,15 @@ def test_getdist_names_and_a_share_of_the_rows():
     assert "has 4 columns" in complaint("reduce", *files)
 
 
+def test_cobaya_tells_what_is_derived():
+    np.savetxt("run.1.txt", np.column_stack([np.ones(40), A[0], A[0], B[0], A[1]]),
+               header="weight minuslogpost a b chi2")
+    Path("run.updated.yaml").write_text(
+        "params:\n  a:\n    prior: {min: -.inf, max: 9}\n  b:\n    derived: 'lambda a: a'\n")
+    mcsweep("extract", *Path().glob("run.*"), "-o", "copy.txt")
+    assert Path("copy.paramnames").read_text().split()[::2] == ["a", "b*", "chi2*"]
+
+
 @pytest.mark.parametrize("tool", ["cobaya", "montepython"])
 def test_public_weighted_chains(tool):
     folder = shared("cases", "public-chains", tool)

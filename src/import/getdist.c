@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "import/text/columns.h"
 #include "input/file.h"
+#include "input/yaml.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -26,13 +27,13 @@ static int root_of(const char *path, int64_t *number)
 }
 
 /* NULL if there is none. */
-static const char *names_file(const struct mc_input *input)
+static const char *file_beside(const struct mc_input *input, const char *ending)
 {
     const char *path = input->source->path;
     int64_t number;
     int roots[] = {(int)(strlen(path) - strlen(mc_extension_of(path))), root_of(path, &number)};
     for (size_t i = 0; i < MC_COUNT(roots); i++) {
-        const char *names = mc_sprintf(input->scratch, "%.*s.paramnames", roots[i], path);
+        const char *names = mc_sprintf(input->scratch, "%.*s%s", roots[i], path, ending);
         if (access(names, F_OK) == 0)
             return names;
     }
@@ -50,14 +51,14 @@ static bool recognises(const struct mc_input *input)
     const struct mc_table *table = &input->text->table;
     bool may_be =
         !table->names || (mc_has_extension(table->path, ".txt") && !mc_names_chains(table));
-    return has_own_names(table) || (may_be && names_file(input));
+    return has_own_names(table) || (may_be && file_beside(input, ".paramnames"));
 }
 
 /* Each line has a name, with a star if it is derived, and then a label. */
 static int read_names(const struct mc_input *input, bool *derived)
 {
     struct mc_table *table = &input->text->table;
-    const char *path = names_file(input);
+    const char *path = file_beside(input, ".paramnames");
     struct mc_span text;
     MC_TRY(mc_read_text(input->scratch, path, "list of names", MC_MAX_DATA_BYTES, &text,
                         input->opener->err));
@@ -83,16 +84,50 @@ static int read_names(const struct mc_input *input, bool *derived)
                    table->path, table->columns, count - LEADING, path, count);
 }
 
+static const struct mc_node *child(const struct mc_node *map, const char *key)
+{
+    for (size_t i = 0; map && map->kind == MC_NODE_MAP && i < map->count; i++)
+        if (strcmp(map->children[i].key, key) == 0)
+            return &map->children[i];
+    return NULL;
+}
+
+/* Cobaya samples the parameters that have a prior in ROOT.updated.yaml. Without that, only the
+ * parts of the posterior are known to be derived. */
+static void find_cobaya_derived(const struct mc_input *input, bool *derived)
+{
+    const struct mc_table *table = &input->text->table;
+    const char *path = file_beside(input, ".updated.yaml");
+    struct mc_span text;
+    struct mc_node root = {0};
+    struct mc_error err;
+    if (path && (mc_read_text(input->scratch, path, "settings", MC_MAX_CONFIG_BYTES, &text, &err) ||
+                 mc_yaml_parse(input->scratch, path, text, &root, &err))) {
+        mc_note("%s; so nothing tells which parameters are derived", err.message);
+        root = (struct mc_node){0};
+    }
+    for (size_t i = 0; i < table->columns; i++) {
+        const char *name = table->names[i];
+        const struct mc_node *parameter = child(child(&root, "params"), name);
+        derived[i] = (parameter && !child(parameter, "prior")) ||
+                     mc_has_word("minuslogprior chi2", name) ||
+                     mc_starts_with(name, "minuslogprior__") || mc_starts_with(name, "chi2__");
+    }
+    const struct mc_node *heat = child(child(child(&root, "sampler"), "mcmc"), "temperature");
+    if (heat && !child(&root, "post") && strtod(heat->text, NULL) > 1)
+        mc_note("%s was sampled at temperature %.20s, and is not cooled: it is wider than the "
+                "posterior",
+                table->path, heat->text);
+}
+
 static int read_getdist(const struct mc_input *input)
 {
     const struct mc_table *table = &input->text->table;
     bool *derived = MC_NEW(input->scratch, bool, table->columns);
-    if (!has_own_names(table))
+    if (has_own_names(table))
+        find_cobaya_derived(input, derived);
+    else
         MC_TRY(read_names(input, derived));
-    for (size_t i = 0; i < table->columns; i++) /* Cobaya's parts of the posterior */
-        derived[i] |= mc_has_word("minuslogprior chi2", table->names[i]) ||
-                      mc_starts_with(table->names[i], "minuslogprior__") ||
-                      mc_starts_with(table->names[i], "chi2__");
     double weights[MC_SAMPLED_ROWS];
     struct mc_csv start = table->rows;
     if (mc_csv_next_row(&start) && mc_sample_column(table, 0, weights) == 0)
