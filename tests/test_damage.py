@@ -1,5 +1,6 @@
 """Damaged draws are never read, and the run's own command makes them again."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -130,6 +131,21 @@ def test_a_statistic_that_has_lost_a_dimension_is_not_just_left_out(sound):
         file["sample_stats/diverging"].dims[1].detach_scale(file["sample_stats/chain"])
     assert "diverging in /sample_stats has lost a dimension" in complaint("reduce", "run.h5")
     assert_mended(RUN, sound)
+
+
+@pytest.mark.slow
+def test_a_run_whose_settings_cannot_all_be_read_is_not_taken_for_another(sound):
+    """HDF5 keeps attributes in blocks that begin with these signatures."""
+    contents = sound.read_bytes()
+    refused = 0
+    for block in re.finditer(b"BTLF|FHDB", contents):
+        flipped = bytearray(contents)
+        flipped[block.start() + 30] ^= 1
+        Path("run.h5").write_bytes(flipped)
+        result = mcsweep(*RUN, "-o", "run.h5", status=None)
+        assert result.returncode == 0 or "is damaged" in result.stderr, result.stderr
+        refused += result.returncode == 2
+    assert refused > 0
 
 
 def test_an_extension_mends_what_it_copies(sound):

@@ -302,7 +302,9 @@ struct mc_members mc_h5_links(struct mc_arena *arena, hid_t group)
 struct mc_members mc_h5_attributes(struct mc_arena *arena, hid_t object)
 {
     struct collector all = {.arena = arena};
-    H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, collect_attribute, &all);
+    /* HDF5 does not call the error handler for this one. */
+    if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, collect_attribute, &all) < 0)
+        remember_failure(H5E_DEFAULT, NULL);
     return sorted(&all);
 }
 
