@@ -5,7 +5,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from support import assert_same_draws, complaint, mcsweep, table
+from support import assert_same_draws, complaint, mcsweep
 
 MODEL = """
 #include <mcsweep/model.h>

@@ -8,6 +8,7 @@ plain_tests = [
   'stats',
   'run_file',
   'pooling',
+  'verdict',
 ]
 lane_tests = [
   'random',
