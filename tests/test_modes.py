@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from support import table
+from hard_targets import HARD
+from support import mcsweep, table
 from targets import (BUILT_IN, FAR_APART, assert_expected, chain_stats, check_weights, data, draws,
                      mixture, run)
 
@@ -168,3 +169,11 @@ def test_chains_that_miss_a_mode_fail_the_run_although_rhat_passes(dim, light, w
     assert missing > 0 and f"{missing} of 128 chains found fewer modes" in " ".join(said.split())
     curve = table("curve", "run.h5")
     assert curve.rhat_max[0] < 1.01 and not curve.converged[0]
+
+
+def test_a_tail_that_the_hot_rungs_cut_short_fails_the_run():
+    """3% of the mass lies beyond their box."""
+    model = HARD["t 0.5"].save("heavy.c")
+    result = mcsweep("run", "--model", model, "--sampler", "tempering", "--chains", 16, "--warmup",
+                     1000, "--draws", 4000, "--require-converged", status=3)
+    assert "heavy tail is cut short" in " ".join(result.stdout.split())

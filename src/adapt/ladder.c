@@ -31,6 +31,7 @@ struct mc_ladder mc_ladder_describe(struct mc_layout *layout, size_t dim, const 
     ladder.shape = mc_layout_state(layout, dim);
     ladder.low = mc_layout_state(layout, dim);
     ladder.high = mc_layout_state(layout, dim);
+    ladder.margin = mc_layout_state(layout, dim);
     ladder.needed_temperature = mc_layout_report(layout, MC_REPORTED, "needed_temperature");
     return ladder;
 }
@@ -62,7 +63,7 @@ static mc_real take_scales(const struct mc_ladder *ladder, const struct mc_batch
     for (size_t i = 0; i < dim; i++)
         log_size += mc_log(scales[i]) / (double)dim;
     for (size_t i = 0, at = v * dim; i < dim; i++, at++) {
-        mc_real margin = box_in_sd * scales[i] * mc_sqrt(top);
+        mc_real margin = ladder->margin[at] = box_in_sd * scales[i] * mc_sqrt(top);
         ladder->shape[at] = scales[i] * mc_exp(-log_size);
         ladder->low[at] = mc_min(batch->position[at] - margin, ladder->low[at]);
         ladder->high[at] = mc_max(batch->position[at] + margin, ladder->high[at]);

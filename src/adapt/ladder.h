@@ -25,6 +25,7 @@ struct mc_ladder {
     mc_real *shape;       /* [vectors][dim]: the steps' proportions, with a geometric mean of 1 */
     /* [vectors][dim]. The hot rungs keep within this box, so that all have proper densities. */
     mc_real *low, *high;
+    mc_real *margin; /* [vectors][dim]: from the chain's path to the box */
     mc_real *needed_temperature;
 };
 

@@ -63,6 +63,9 @@ struct mc_sampler {
     const char *arrays[MC_OWN_ARRAYS];
     const struct mc_own_column *columns; /* up to one without a name */
     void (*advise)(struct mc_findings *findings);
+    /* A test of its own, for chains that have mixed: why the run is not converged and what to do,
+     * or NULL. */
+    const char *(*objection)(const struct mc_findings *findings, double ess);
     /* How many chains lack a mode that others have, given the least ESS. Any fails the run. */
     size_t (*chains_missing_modes)(const struct mc_findings *findings, double ess);
 

@@ -16,7 +16,7 @@ struct tempering {
     struct mc_walk walk;
     struct mc_schedule rounds; /* of tuning the ladder */
     size_t scans;              /* in a transition: an even number */
-    mc_real *round_trips;
+    mc_real *round_trips, *edge_share;
     struct mc_random *random;
     mc_mask *wanted;
 };
@@ -33,6 +33,7 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
     t->coordinates = mc_coordinates_describe(layout, batch->dim);
     t->walk = mc_walk_describe(layout, batch->dim);
     t->round_trips = mc_layout_report(layout, MC_TOTAL, "round_trips");
+    t->edge_share = mc_layout_report(layout, MC_RATE, "edge_share");
     t->random = mc_layout_scratch(layout, sizeof(struct mc_random) / sizeof(mc_real));
     t->wanted = mc_layout_scratch(layout, 1);
 }
@@ -43,6 +44,15 @@ MC_INLINE mc_mask in_box(const struct mc_ladder *ladder, size_t v, const mc_real
     for (size_t i = 0, at = v * ladder->dim; i < ladder->dim; i++, at++)
         inside &= (point[i] >= ladder->low[at]) & (point[i] <= ladder->high[at]);
     return inside;
+}
+
+static mc_mask near_edge(const struct mc_ladder *ladder, size_t v, const mc_real *point)
+{
+    mc_mask near = {0};
+    for (size_t i = 0, at = v * ladder->dim; i < ladder->dim; i++, at++)
+        near |= mc_min(point[i] - ladder->low[at], ladder->high[at] - point[i]) <
+                ladder->margin[at] / 2;
+    return near;
 }
 
 MC_INLINE mc_real *step_of(const struct tempering *t, const struct mc_batch *batch, size_t v,
@@ -188,6 +198,7 @@ static void run_ladder(const struct tempering *t, struct mc_batch *batch, struct
         const struct mc_rung *cold = mc_rung_at(&t->ladder, v, 0);
         mc_copy_all(cold->position, &batch->position[v * dim], dim);
         batch->lp[v] = cold->lp;
+        t->edge_share[v] += mc_indicator(near_edge(&t->ladder, v, cold->position));
         batch->acceptance[v] /= (double)t->scans;
     }
 }
@@ -225,7 +236,7 @@ static void transition(void *self, struct mc_batch *batch)
         run_ladder(t, batch, (struct mc_window){shaped, warmup});
 }
 
-enum { ROUND_TRIPS, NEEDED_TEMPERATURE };
+enum { ROUND_TRIPS, NEEDED_TEMPERATURE, EDGE_SHARE };
 enum { TEMPERATURE, SWAP_RATE };
 enum { LISTED_RATES = 12 };
 
@@ -285,6 +296,21 @@ static void advise(struct mc_findings *found)
             "a narrow mode is seldom entered: give higher temperatures, or try jump.");
 }
 
+/* Only the cold rung's short steps lead out of the box, so a heavy tail is as good as cut there.
+ * About as much mass lies beyond as near the edge, and it must be small beside the error of a 5%
+ * quantile. */
+static const char *object_to_cut_tail(const struct mc_findings *found, double ess)
+{
+    double share = mc_findings_sum(found, EDGE_SHARE) / (double)found->chains;
+    if (!(share * sqrt(ess) > 0.3))
+        return NULL;
+    return mc_sprintf(
+        found->arena,
+        "%.2g%% of the draws lie near the edge of the box that holds the hot rungs, so a heavy "
+        "tail is cut short. Try --sampler jump, or sample the logarithm of that parameter.",
+        100 * share);
+}
+
 static double least_rate(const struct mc_findings *found)
 {
     double least = NAN;
@@ -324,10 +350,12 @@ const struct mc_sampler MC_VARIANT(mc_sampler_tempering) = {
     .self_size = sizeof(struct tempering),
     .settings = settings,
     .statistics = {{"round_trips", .listed = true, .is_count = true},
-                   {.name = "needed_temperature"}},
+                   {.name = "needed_temperature"},
+                   {.name = "edge_share"}},
     .arrays = {"temperature", "swap_rate"},
     .columns = columns,
     .advise = advise,
+    .objection = object_to_cut_tail,
     .describe = describe,
     .start = start,
     .transition = transition,

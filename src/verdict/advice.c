@@ -14,10 +14,10 @@
 const char *mc_failure_label(const struct mc_point *point)
 {
     static const char *const labels[] = {
-        "float limit", "weights",        "stuck",       "contradicted",   "divergent",
-        "undefined",   "short ensemble", "high R-hat",  "low ESS",        "missed mode",
-        "stray chain", "unvisited mass", "wrong mean",  "abandoned mode", "drift",
-        "lone chain",  "lost mode",      "dropped mode"};
+        "float limit", "weights",        "stuck",        "contradicted",   "divergent",
+        "undefined",   "short ensemble", "high R-hat",   "low ESS",        "missed mode",
+        "stray chain", "unvisited mass", "wrong mean",   "abandoned mode", "drift",
+        "lone chain",  "lost mode",      "dropped mode", "sampler"};
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
@@ -178,6 +178,10 @@ static void say_not_converged(struct advice *advice)
         SAY("The chains agree, but never visit a part of the start range that holds about %.2g%% "
             "of the mass, or more.",
             100 * totals->unvisited_mass / (1 + totals->unvisited_mass));
+    if (best->failures & MC_FAILS_OWN_TEST) {
+        struct mc_findings findings = mc_findings_of(advice->arena, best);
+        SAY("%s", mc_sampler_of(result)->objection(&findings, totals->ess_min));
+    }
     if (best->failures & MC_FAILS_ABANDONED_MODE)
         SAY("The chains agree, but the warm-up of %zu of them found a mode of some mass that they "
             "never visit. It is narrow or curved: try --sampler jump, or reparameterise the model.",

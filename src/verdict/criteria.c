@@ -39,6 +39,7 @@ static unsigned failures_of_mixed_chains(const struct mc_point *point)
     double visits_due = totals->unvisited_mass * totals->ess_min / (double)point->shape->chains;
     return (!totals->nested && visits_due > MISSED_VISITS ? MC_FAILS_UNVISITED : 0) |
            (!totals->nested && totals->abandoning_chains ? MC_FAILS_ABANDONED_MODE : 0) |
+           (totals->objection ? MC_FAILS_OWN_TEST : 0) |
            (totals->exact_error > BEYOND_CHANCE ? MC_FAILS_EXACT_MEAN : 0);
 }
 

@@ -72,6 +72,7 @@ enum mc_failure {
     MC_FAILS_LONE_CHAIN = 1 << 15,
     MC_FAILS_LOST_MODE = 1 << 16,
     MC_FAILS_DROPPED_MODE = 1 << 17,
+    MC_FAILS_OWN_TEST = 1 << 18, /* of the sampler */
 };
 
 struct mc_contradiction {
@@ -102,6 +103,7 @@ struct mc_totals {
     double exact_error; /* the most standard errors between a mean and its exact value */
     size_t exact_column;
     size_t stuck_chains, abandoning_chains;
+    bool objection;              /* of the sampler */
     size_t chains_missing_modes; /* of a sampler that looks for them */
     double transitions, divergences, depth_hits, bfmi_min;
 };

@@ -273,10 +273,11 @@ struct mc_remedy mc_remedy_for(struct mc_arena *arena, const struct mc_result *r
 {
     const struct mc_point *best = result->best;
     struct diagnosis d = {arena, result, best, .sampler = mc_sampler_of(result)};
-    /* What is said of weights and of the limits of floating point has its own remedy. */
-    if (best->failures & (MC_FAILS_WEIGHTS | MC_FAILS_FLOAT_LIMIT) || try_next_grid(&d) ||
-        mc_converged(best) || (have_run_away(best) && call_improper(&d)) || avoid_divergences(&d) ||
-        warm_up_longer(&d) || free_trapped_chains(&d))
+    /* What is said of weights, of the limits of floating point and by a sampler has its own remedy.
+     */
+    if (best->failures & (MC_FAILS_WEIGHTS | MC_FAILS_FLOAT_LIMIT | MC_FAILS_OWN_TEST) ||
+        try_next_grid(&d) || mc_converged(best) || (have_run_away(best) && call_improper(&d)) ||
+        avoid_divergences(&d) || warm_up_longer(&d) || free_trapped_chains(&d))
         return d.remedy;
     /* Of one step size among others, which may do well, there is only this to say. */
     if (result->picked)

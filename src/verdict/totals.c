@@ -203,10 +203,12 @@ struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_po
     total_chains(point, &totals);
     totals.unvisited_mass = median_unvisited_mass(point);
     const struct mc_sampler *sampler = mc_sampler_of(result);
-    if (sampler && sampler->chains_missing_modes) {
+    if (sampler && (sampler->chains_missing_modes || sampler->objection)) {
         MC_SCOPED_ARENA(arena);
         struct mc_findings findings = mc_findings_of(&arena, point);
-        totals.chains_missing_modes = sampler->chains_missing_modes(&findings, totals.ess_min);
+        totals.objection = sampler->objection && sampler->objection(&findings, totals.ess_min);
+        if (sampler->chains_missing_modes)
+            totals.chains_missing_modes = sampler->chains_missing_modes(&findings, totals.ess_min);
     }
     size_t by_chains = totals.nested ? 0 : MC_LEAST_ESS_PER_CHAIN * point->shape->chains;
     totals.ess_needed = (double)mc_larger(MC_LEAST_ESS, by_chains);
