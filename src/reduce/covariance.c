@@ -167,9 +167,17 @@ int mc_sum_products(const struct mc_point *point, const struct mc_resources *res
 int mc_compute_covariance(struct mc_arena *arena, struct mc_point *point,
                           const struct mc_resources *resources, struct mc_error *err)
 {
-    size_t columns = point->shape->columns, draws = point->shape->chains * point->shape->draws;
+    struct mc_point all = *point; /* the draws that the means are of */
+    struct mc_point_shape shape = *point->shape;
+    if (point->step->whole) {
+        all.step = point->step->whole;
+        all.shape = &shape;
+        shape.chains = 1;
+        shape.draws = all.step->draws;
+    }
+    size_t columns = shape.columns, draws = shape.chains * shape.draws;
     double *covariance = MC_NEW(arena, double, columns *columns);
-    MC_TRY(mc_sum_products(point, resources,
+    MC_TRY(mc_sum_products(&all, resources,
                            &(struct mc_scatter_matrices){columns, .total = covariance}, err));
     for (size_t i = 0; i < columns * columns; i++)
         covariance[i] /= (double)(draws - 1);
