@@ -4,20 +4,29 @@
 
 #include <string.h>
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, MOST_IDLE_BYTES = 16 << 20 };
 
 size_t mc_stack_bytes(size_t count, size_t size)
 {
     return mc_times(mc_divide_up(mc_times(count, size), ALIGNMENT), ALIGNMENT);
 }
 
+/* Making a file and its pages costs more than filling them, so small files are used again. */
+static void open_file(struct mc_workspace *work, size_t bytes, struct mc_spill *file)
+{
+    struct mc_error err;
+    if (work->idle_count > 0 && bytes <= MOST_IDLE_BYTES)
+        *file = work->idle[--work->idle_count];
+    if (bytes > file->size)
+        mc_workspace_note(work, mc_spill_extend(file, bytes - file->size, &(uint64_t){0}, &err),
+                          &err);
+}
+
 struct mc_spill_array mc_spill_array_open(struct mc_workspace *work, size_t count, size_t size)
 {
     struct mc_spill_array array = {.work = work, .count = count, .size = size, .bytes.fd = -1};
-    struct mc_error err;
-    uint64_t start;
     if (work->spilling) {
-        mc_workspace_note(work, mc_spill_extend(&array.bytes, count * size, &start, &err), &err);
+        open_file(work, count * size, &array.bytes);
     } else {
         array.bytes.memory = work->stack + work->stack_used;
         work->stack_used += mc_stack_bytes(count, size);
@@ -27,8 +36,14 @@ struct mc_spill_array mc_spill_array_open(struct mc_workspace *work, size_t coun
 
 void mc_spill_array_close(struct mc_spill_array *array)
 {
+    struct mc_workspace *work = array->work;
     if (array->bytes.memory)
-        array->work->stack_used = (size_t)(array->bytes.memory - array->work->stack);
+        work->stack_used = (size_t)(array->bytes.memory - work->stack);
+    if (array->bytes.fd >= 0 && array->bytes.size <= MOST_IDLE_BYTES && work->status == MC_OK &&
+        work->idle_count < MC_COUNT(work->idle)) {
+        work->idle[work->idle_count++] = array->bytes;
+        array->bytes.fd = -1;
+    }
     mc_spill_close(&array->bytes);
 }
 

@@ -14,15 +14,18 @@ size_t mc_workspace_overhead(size_t threads)
     return threads * MC_SCRATCH_BYTES + TWIDDLE_BYTES;
 }
 
-static void free_stack(void *arena)
+static void release(void *workspace)
 {
-    mc_arena_free(arena);
+    struct mc_workspace *work = workspace;
+    mc_arena_free(&work->stack_arena);
+    while (work->idle_count > 0)
+        mc_spill_close(&work->idle[--work->idle_count]);
 }
 
 struct mc_workspace *mc_workspace_new(struct mc_arena *arena, struct mc_workspace_settings settings)
 {
     struct mc_workspace *work = MC_NEW(arena, struct mc_workspace, 1);
-    mc_arena_on_free(arena, free_stack, &work->stack_arena);
+    mc_arena_on_free(arena, release, work);
     work->kernels = MC_PICK_VARIANT(struct mc_stats_kernels, mc_stats_kernels, settings.simd);
     size_t affordable = settings.memory / 2 / MC_SCRATCH_BYTES;
     work->threads = mc_larger(1, mc_smaller(settings.threads, affordable));

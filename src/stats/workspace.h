@@ -1,6 +1,7 @@
 /* What every stage of a summary shares: memory, threads and the first failure. */
 #pragma once
 
+#include "base/spill.h"
 #include "stats/kernels.h"
 #include "stats/stats.h"
 
@@ -25,6 +26,8 @@ struct mc_workspace {
     struct mc_arena stack_arena;
     char *stack;
     size_t stack_size, stack_used;
+    struct mc_spill idle[8]; /* scratch files */
+    size_t idle_count;
 
     atomic_int status;
     struct mc_error *err;
