@@ -143,8 +143,10 @@ static int sample_into_scratch(mcsweep *s, struct mc_settings *settings, struct 
     int status = sample(s, settings, err);
     if (status == MC_STOPPED)
         return mc_fail(err, status, "stopped before the end; only a run with an output can go on");
-    if (status == MC_OK || status == MC_NOT_CONVERGED)
-        MC_TRY(mc_agree(mc_outcome_open_draws(&s->outcome, err), err));
+    if (status != MC_OK && status != MC_NOT_CONVERGED)
+        return status;
+    s->outcome.results.results->output = NULL; /* no advice may name it */
+    MC_TRY(mc_agree(mc_outcome_open_draws(&s->outcome, err), err));
     return status;
 }
 

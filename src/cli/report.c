@@ -109,9 +109,10 @@ static struct mc_provenance origin_of(struct mc_arena *arena, const struct mc_ru
         if (repeated || (output == path && mc_is_hdf5_extract(path)))
             continue;
         if (i == 0 || mc_run_file_inspect(arena, path, &header, &offsets, &ignored) == MC_OK)
-            commands[count++] = mc_text_of_command(
+            commands[count] = mc_text_of_command(
                 arena, &(struct mc_run_command){header.attribute_count, header.attributes,
                                                 .output = name_for_repeat(arena, run, i)});
+        count += commands[count] != NULL;
     }
     return (struct mc_provenance){run, count, commands};
 }

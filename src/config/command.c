@@ -64,6 +64,9 @@ static const char *extended(struct mc_arena *arena, const char *command, const c
 
 const char *mc_text_of_command(struct mc_arena *arena, const struct mc_run_command *command)
 {
+    const char *model = text_of(command, "model");
+    if (model && strcmp(model, MC_CALLBACK_MODEL) == 0)
+        return NULL;
     const char *sampler = text_of(command, "sampler"), *line = "mcsweep run";
     for (const struct mc_key *key = mc_keys(); key < mc_keys() + mc_key_count(); key++) {
         const char *text = text_of(command, key->name);

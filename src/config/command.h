@@ -23,5 +23,6 @@ struct mc_run_command {
     bool brief; /* else defaults are spelled out, as a later release may have others */
 };
 
-/* `mcsweep run` and its flags, on as many lines as they need. */
+/* `mcsweep run` and its flags, on as many lines as they need. NULL for a run of a program's own
+ * density, which no command repeats. */
 const char *mc_text_of_command(struct mc_arena *arena, const struct mc_run_command *command);

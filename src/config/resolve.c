@@ -207,7 +207,8 @@ int mc_settings_of_pairs(struct mc_arena *arena, enum mc_command command, struct
 void mc_settings_use_callback(struct mc_settings *settings, const struct mc_callback *callback)
 {
     settings->callback = callback;
-    settings->model = settings->texts[mc_key_named("model", MC_RUN) - mc_keys()] = "callback";
+    settings->model = settings->texts[mc_key_named("model", MC_RUN) - mc_keys()] =
+        MC_CALLBACK_MODEL;
 }
 
 int mc_settings_complete(struct mc_arena *arena, struct mc_run_defaults defaults,

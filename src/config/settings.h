@@ -139,6 +139,7 @@ int mc_pairs_set(struct mc_arena *arena, struct mc_pairs *pairs, struct mc_pair 
 /* For run or reduce. Keys that only the other takes are passed over. */
 int mc_settings_of_pairs(struct mc_arena *arena, enum mc_command command, struct mc_pairs pairs,
                          struct mc_settings *settings, struct mc_error *err);
+#define MC_CALLBACK_MODEL "callback"
 void mc_settings_use_callback(struct mc_settings *settings, const struct mc_callback *callback);
 
 /* Defaults that follow from the model. A count of 0 leaves the one in the table of keys. */

@@ -233,6 +233,23 @@ START_TEST(a_sweep_gives_the_draws_of_its_best_step_size)
 }
 END_TEST
 
+START_TEST(advice_names_a_command_only_if_it_can_run)
+{
+    bool callback = _i & 1, kept = _i & 2;
+    struct target target = {0};
+    mcsweep *s = callback ? prepared(&target, gradient, true) : mcsweep_new();
+    SUCCEEDS(s, mcsweep_set(s, "model", callback ? NULL : "normal"));
+    SUCCEEDS(s, mcsweep_set(s, "sampler", "nuts"));
+    SUCCEEDS(s, mcsweep_set(s, "chains", "4"));
+    SUCCEEDS(s, mcsweep_set(s, "draws", "20"));
+    SUCCEEDS(s, mcsweep_set(s, "output", kept ? "run.h5" : NULL));
+    SUCCEEDS(s, mcsweep_run(s));
+    ck_assert_int_eq(mcsweep_verdict(s, NULL), MCSWEEP_NOT_CONVERGED);
+    ck_assert_int_eq(*column(s, "verdict", "next_command").texts[0] != '\0', kept && !callback);
+    mcsweep_free(s);
+}
+END_TEST
+
 START_TEST(summarises_an_array)
 {
     enum { CHAINS = 4, DRAWS = 1000 };
@@ -442,6 +459,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_stop_is_for_one_call_of_one_handle);
     tcase_add_test(tests, an_output_of_another_density_is_not_taken);
     tcase_add_loop_test(tests, a_sweep_gives_the_draws_of_its_best_step_size, 0, 2);
+    tcase_add_loop_test(tests, advice_names_a_command_only_if_it_can_run, 0, 4);
     tcase_add_test(tests, summarises_an_array);
     tcase_add_test(tests, misuse_is_named);
     tcase_add_test(tests, the_listener_hears_notes_and_progress);
