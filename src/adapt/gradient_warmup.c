@@ -18,7 +18,7 @@ int mc_warmup_prepare(struct mc_arena *arena, const struct mc_model *model,
 {
     (void)arena;
     (void)prepared;
-    if (mc_setting(options, "metric").choice == MC_METRIC_DENSE && model->dim > MC_DENSE_LIMIT)
+    if (mc_setting_of(options, "metric").choice == MC_METRIC_DENSE && model->dim > MC_DENSE_LIMIT)
         return mc_fail(
             err, MC_BAD_INPUT,
             "metric: dense is for at most %d parameters, and the model has %zu; use diag",
@@ -34,7 +34,7 @@ void mc_warmup_describe(struct mc_gradient_sampler *sampler, const struct mc_bat
     mc_hamiltonian_describe(self->hamiltonian, batch, layout, stat_count);
     const struct mc_sampler_options *options = batch->options;
     mc_learner_describe(&self->learner, &self->hamiltonian->end.metric,
-                        mc_setting(options, "metric").choice, batch->dim, layout);
+                        mc_setting_of(options, "metric").choice, batch->dim, layout);
     self->averaging = mc_layout_state(layout, sizeof(struct mc_averaging) / sizeof(mc_real));
     self->given_step_size = mc_layout_state(layout, 1);
     double target = options->target_acceptance > 0 ? options->target_acceptance : best_acceptance;

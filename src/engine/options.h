@@ -39,8 +39,8 @@ struct mc_sampler_options {
     struct mc_setting_value settings[MC_MOST_SETTINGS];
 };
 
-static inline struct mc_setting_value mc_setting(const struct mc_sampler_options *options,
-                                                 const char *name)
+static inline struct mc_setting_value mc_setting_of(const struct mc_sampler_options *options,
+                                                    const char *name)
 {
     for (size_t i = 0; i < MC_MOST_SETTINGS && options->settings[i].name; i++)
         if (strcmp(options->settings[i].name, name) == 0)

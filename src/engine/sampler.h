@@ -15,9 +15,9 @@
 struct mc_batch;
 struct mc_layout;
 
-/* A key of configs and flags, read back with mc_setting. Samplers that share one declare it alike.
- * Without `help` it names a key of config/keys.c instead: one that only some samplers take, or one
- * whose default this sampler changes. */
+/* A key of configs and flags, read back with mc_setting_of. Samplers that share one declare it
+ * alike. Without `help` it names a key of config/keys.c instead: one that only some samplers take,
+ * or one whose default this sampler changes. */
 struct mc_setting {
     const char *name, *value, *help; /* `value` stands for the value in the help */
     enum { MC_SETTING_COUNT, MC_SETTING_REAL, MC_SETTING_CHOICE, MC_SETTING_LADDER } kind;

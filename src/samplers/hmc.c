@@ -22,7 +22,7 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
 {
     struct hmc *hmc = self;
     mc_warmup_describe(&hmc->base, batch, layout, MC_COUNT(stats), 0);
-    hmc->mean_steps = mc_setting(batch->options, "leapfrog_steps").count;
+    hmc->mean_steps = mc_setting_of(batch->options, "leapfrog_steps").count;
     hmc->length = mc_layout_scratch(layout, 1);
     hmc->bounced = mc_layout_scratch(layout, 1);
 }

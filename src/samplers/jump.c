@@ -21,7 +21,7 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
                             warmup - warmup / 7);
     jump->modes =
         mc_mode_search_describe(layout, &jump->fitting.mixture, &jump->fitting.init.optimiser);
-    double share = mc_setting(batch->options, "jump_probability").real;
+    double share = mc_setting_of(batch->options, "jump_probability").real;
     jump->share = share ? share : 0.5;
     jump->jumps = mc_layout_report(layout, MC_TOTAL, "jumps");
     jump->jump_acceptance = mc_layout_report(layout, MC_TOTAL, "jump_acceptance");

@@ -47,7 +47,7 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
 {
     struct nuts *nuts = self;
     mc_warmup_describe(&nuts->base, batch, layout, MC_COUNT(stats), 0);
-    nuts->levels = mc_setting(batch->options, "max_depth").count;
+    nuts->levels = mc_setting_of(batch->options, "max_depth").count;
     nuts->trees = SCRATCH(struct tree, 1);
     nuts->stack = SCRATCH(struct span, nuts->levels * batch->dim);
     nuts->newest = SCRATCH(struct span, batch->dim);

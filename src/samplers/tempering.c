@@ -28,7 +28,7 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
     t->rounds = (struct mc_schedule){span, mc_larger((span.end - span.begin) / 15, 25), 2};
     /* A walk takes about dim times as long to heat up and cool down as it does on a line. */
     t->scans = mc_smaller(4 * batch->dim, 16);
-    struct mc_setting_value given = mc_setting(batch->options, "temperatures");
+    struct mc_setting_value given = mc_setting_of(batch->options, "temperatures");
     t->ladder = mc_ladder_describe(layout, batch->dim, given.ladder.values, given.ladder.count);
     t->coordinates = mc_coordinates_describe(layout, batch->dim);
     t->walk = mc_walk_describe(layout, batch->dim);

@@ -86,7 +86,7 @@ START_TEST(flags_win_over_the_config)
     const struct mc_array *items = settings.set.items;
     ck_assert(items[0].values[0] == 3 && items[1].axes == 2 && items[2].values[0] == 0.5);
     assert_accepted("--sampler mala @sampler: nuts\nmax_depth: 5");
-    ck_assert(!mc_setting(&settings.options, "max_depth").count &&
+    ck_assert(!mc_setting_of(&settings.options, "max_depth").count &&
               !mc_settings_given(&settings, "max_depth"));
 }
 
