@@ -1,5 +1,6 @@
 """The compiler from Stan to lanes: against CmdStan's values and its C++, and what it declines."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -71,25 +72,53 @@ def test_public_programs_have_cmdstans_density(stanc, name):
         assert_matches_cmdstan(folder, *LANES, tolerance=TOLERANCES.get(name, 1e-10))
 
 
-def few_draws(name, output, *flags):
+def few_draws(model, output, *flags):
     """The chains barely leave their starts, which depend on the seed alone."""
-    mcsweep("run", "--model", PROGRAMS / name, "--sampler", "rwm", "--step-size", 1e-300,
+    mcsweep("run", "--model", model, "--sampler", "rwm", "--step-size", 1e-300,
             "--chains", 8, "--warmup", 0, "--draws", 4, "--output", output, *flags, status=None)
     return arrays(output, ("posterior",))
 
 
-@pytest.mark.parametrize("name, dim", [("control.stan", 46), ("constrained.stan", 93),
-                                       ("algebra.stan", 82)])
+@pytest.mark.parametrize("name, dim", [("control.stan", 46), ("constrained.stan", 87)])
 def test_lanes_agree_with_the_cpp(cmdstan, name, dim):
     points = np.random.default_rng(1).uniform(-2, 2, (64, dim))
     ours, theirs = (evaluate_at(PROGRAMS / name, points, *flags) for flags in (LANES, CPP))
     kept = np.isfinite(theirs[:, 0])
     assert kept.sum() > 32 and np.array_equal(np.isfinite(ours[:, 0]), kept)
     assert_same_density(ours[kept], theirs[kept])
-    ours, theirs = few_draws(name, "ours.h5", *LANES), few_draws(name, "theirs.h5", *CPP)
+    ours = few_draws(PROGRAMS / name, "ours.h5", *LANES)
+    theirs = few_draws(PROGRAMS / name, "theirs.h5", *CPP)
     assert ours.keys() == theirs.keys()
     for variable, values in theirs.items():
         np.testing.assert_allclose(ours[variable], values, 1e-9, 1e-10, err_msg=variable)
+
+
+@pytest.mark.slow
+def test_algebra_of_generated_quantities_agrees_with_numpy(stanc):
+    model = program("""parameters { matrix[11, 7] A; vector[7] x; row_stochastic_matrix[2, 2] G; }
+        model { target += sum(sin(A * x)) + sum(cos(A * A[:7])); }
+        generated quantities {
+          matrix[11, 7] Q = qr_thin_Q(A); matrix[7, 7] R = qr_thin_R(A); vector[11] product = A * x;
+          vector[7] spectrum = eigenvalues_sym(crossprod(A)); int below = rank(x, 2);
+          array[3] real quantiles = quantile(x, {0, 0.3, 1});
+          array[7] int order = sort_indices_desc(x);
+          array[4] int spaced = linspaced_int_array(4, -2, 7);
+          matrix[2, 4] states = hmm_hidden_state_prob(A[:2, :4], G, [0.3, 0.7]'); }""")
+    assert_gradient_is_the_slope(model, np.random.default_rng(3).uniform(-1, 1, 86))
+    draw = {name.split("/")[1]: values[0, 0]
+            for name, values in few_draws(model, "run.h5", *LANES).items()}
+    a, x, g = draw["A"], draw["x"], draw["G"]
+    q, r = np.linalg.qr(a)
+    states = np.zeros((2, 4))
+    for path in map(np.array, itertools.product((0, 1), repeat=4)):
+        chance = [0.3, 0.7][path[0]] * g[path[:-1], path[1:]].prod()
+        states[path, range(4)] += chance * np.exp(a[path, range(4)].sum())
+    expected = {"Q": q * np.sign(r.diagonal()), "R": r * np.sign(r.diagonal())[:, None],
+                "product": a @ x, "spectrum": np.linalg.eigvalsh(a.T @ a), "below": sum(x < x[1]),
+                "quantiles": np.quantile(x, [0, 0.3, 1]), "order": 1 + np.argsort(-x),
+                "spaced": [-2, 1, 4, 7], "states": states / states.sum(axis=0)}
+    for name, values in expected.items():
+        np.testing.assert_allclose(draw[name], values, 1e-11, 1e-13, err_msg=name)
 
 
 @pytest.mark.slow
@@ -110,6 +139,19 @@ def test_a_branch_that_is_not_taken_does_no_harm(stanc):
     peak = -0.5 / 4 - np.log(4 * np.sqrt(2 * np.pi))
     np.testing.assert_allclose(rows[:3], [[-1, 1], [peak, 0.5 / 16 - 1 / 4], [0, 1]], 1e-14)
     assert rows[3, 0] == -np.inf
+
+
+def test_a_scale_is_checked_beside_empty_data(stanc):
+    model = program("""data { int n; vector[n] y; } parameters { real s, t; }
+        model { y ~ normal(0, s); y ~ cauchy(0, t); }""", n=0, y=[])
+    rows = evaluate_at(model, [[1, 1], [-1, 1], [1, -1]], *LANES)
+    assert rows[:, 0].tolist() == [0, -np.inf, 0]
+
+
+def test_nested_sums_keep_their_coefficients(stanc):
+    model = program("""data { int n; } parameters { vector[n] x; }
+        model { real s = 0; for (i in 1:n) s += sum(x[i] * x); target += -3 * s; }""", n=2)
+    assert evaluate_at(model, [[1, 4]], *LANES).tolist() == [[-75, -30, -30]]
 
 
 def test_indices_are_checked_for_each_data_set(stanc):

@@ -1,4 +1,5 @@
 /* Chooses among a function's definitions, vectorises it, and inlines it. */
+#include "base/size.h"
 #include "base/text.h"
 #include "stan/lower/lowering.h"
 
@@ -153,6 +154,28 @@ static enum gathering gathering_of(const char *name)
     return mc_starts_with(name, "check_") ? GATHER_NOTHING : GATHER_EACH;
 }
 
+/* Stan checks the scalar arguments of a distribution even beside empty ones, except for these. */
+static const char *const unchecked_if_empty[] = {"beta_",
+                                                 "pareto_",
+                                                 "yule_simon_",
+                                                 "cauchy_lpdf",
+                                                 "double_exponential_lpdf",
+                                                 "skew_double_exponential_lpdf"};
+
+static void check_shared(struct lowering *l, const struct ast_function *f, struct arguments args)
+{
+    for (size_t i = 0; i < MC_COUNT(unchecked_if_empty); i++)
+        if (mc_starts_with(f->name, unchecked_if_empty[i]))
+            return;
+    const struct scope *scope = l->scope;
+    for (size_t i = 0, first = 0; i < f->count; first += f->parameters[i++].checks) {
+        bind_name(l, f->parameters[i].name, promoted(l, f->parameters[i], args.items[i]));
+        for (size_t k = 0; args.items[i]->scalar && k < f->parameters[i].checks; k++)
+            lower_statement(l, f->body->items[first + k]);
+    }
+    l->scope = scope;
+}
+
 /* Enters a loop over the first axis of the arguments that have the most extra axes, and makes
  * `items` the arguments of one turn. */
 static struct ir *enter_elements(struct lowering *l, const struct ast_function *f,
@@ -185,6 +208,7 @@ static const struct value *gather(struct lowering *l, const struct ast_function 
                                   struct arguments args, enum gathering how)
 {
     const struct value **items = MC_NEW(l->c->arena, const struct value *, args.count);
+    check_shared(l, f, args);
     struct ir *index = enter_elements(l, f, args, items);
     const struct value *term = call_library(l, f->name, (struct arguments){args.count, items});
     if (how == GATHER_NOTHING) {

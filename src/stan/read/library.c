@@ -264,6 +264,7 @@ static void parameter(struct parser *p, struct ast_function *f)
         f->body->items[i] =
             AST(p->c, AST_CALL, f->body->items[i]->name, AST_LEAF(p->c, AST_STRING, result.name),
                 AST_LEAF(p->c, AST_NAME, result.name));
+    result.checks = f->body->count - first_check;
     APPEND(p->c, f->parameters, f->count, result);
 }
 

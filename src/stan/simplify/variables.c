@@ -104,8 +104,13 @@ bool redirect_sums(struct compilation *c, struct ir_function *f)
         for (struct ir *i = v->first_access; i != v->last_access; i = i->next_access) {
             i->op = IR_ACCUMULATE;
             i->variable = f->target;
+            struct ir *term = i->args[1];
             i->args[1] = IR((&(struct ir_builder){c, i->block, i}), IR_MULTIPLY,
-                            ir_constant(c, IR_REAL, multiple), i->args[1]);
+                            ir_constant(c, IR_REAL, multiple), term);
+            /* The term may be a sum too. */
+            term->user = i->args[1];
+            term->user->uses = 1;
+            term->user->user = i;
         }
         changed = true;
     }
