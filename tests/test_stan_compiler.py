@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from stan_programs import assert_matches_cmdstan, assert_same_density, evaluate
-from support import ROOT, arrays, complaint, mcsweep, shared, simd_variants
+from support import ROOT, arrays, complaint, mcsweep, shared, simd_variants, table
 
 PROGRAMS = ROOT / "tests/stan"
 LANES = ("--stan-backend", "lanes")
@@ -72,6 +73,20 @@ def test_public_programs_have_cmdstans_density(stanc, name):
         assert_matches_cmdstan(folder, *LANES, tolerance=TOLERANCES.get(name, 1e-10))
 
 
+@pytest.mark.slow
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", ["garch-garch11", "gp_pois_regr-gp_pois_regr",
+                                  "bball_drive_event_0-hmm_drive_0"])
+def test_a_run_with_no_settings_agrees_with_the_reference(stanc, name):
+    folder = shared("stan/posteriordb", name)
+    mcsweep("run", "--model", folder / "model.stan", "--data", folder / "data.json", *LANES)
+    reference = pd.read_csv(folder / "reference.csv", index_col="parameter")
+    ours = table("variables", "run.h5").set_index("variable").loc[reference.index]
+    assert ours.ess_bulk.min() > 400
+    assert (abs(ours["mean"] - reference["mean"])
+            <= 4 * np.hypot(ours.mcse_mean, reference.mcse_mean)).all()
+
+
 def few_draws(model, output, *flags):
     """The chains barely leave their starts, which depend on the seed alone."""
     mcsweep("run", "--model", model, "--sampler", "rwm", "--step-size", 1e-300,
@@ -94,6 +109,18 @@ def test_lanes_agree_with_the_cpp(cmdstan, name, dim):
 
 
 @pytest.mark.slow
+def test_values_of_every_constrained_type_can_be_given_as_starts(stanc):
+    model = PROGRAMS / "constrained.stan"
+    first = {name.split("/")[1]: values[0, 0, 0]
+             for name, values in few_draws(model, "first.h5", *LANES).items()}
+    given = {name: values.tolist() for name, values in first.items()
+             if name not in ("total", "average", "capped")}
+    Path("init.json").write_text(json.dumps(given))
+    for name, values in few_draws(model, "again.h5", *LANES, "--init", "init.json").items():
+        np.testing.assert_allclose(values[0, 5, 0], first[name.split("/")[1]], 1e-9, 1e-12)
+
+
+@pytest.mark.slow
 def test_algebra_of_generated_quantities_agrees_with_numpy(stanc):
     model = program("""parameters { matrix[11, 7] A; vector[7] x; row_stochastic_matrix[2, 2] G; }
         model { target += sum(sin(A * x)) + sum(cos(A * A[:7])); }
@@ -105,7 +132,7 @@ def test_algebra_of_generated_quantities_agrees_with_numpy(stanc):
           array[4] int spaced = linspaced_int_array(4, -2, 7);
           matrix[2, 4] states = hmm_hidden_state_prob(A[:2, :4], G, [0.3, 0.7]'); }""")
     assert_gradient_is_the_slope(model, np.random.default_rng(3).uniform(-1, 1, 86))
-    draw = {name.split("/")[1]: values[0, 0]
+    draw = {name.split("/")[1]: values[0, 0, 0]
             for name, values in few_draws(model, "run.h5", *LANES).items()}
     a, x, g = draw["A"], draw["x"], draw["G"]
     q, r = np.linalg.qr(a)
