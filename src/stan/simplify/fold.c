@@ -91,7 +91,8 @@ static struct ir *fold_product(struct rewriter *r, struct ir *a, struct ir *b)
         return MAKE(r, IR_NEGATE, MAKE(r, IR_MULTIPLY, a, b->args[0]));
     /* A moderate constant joins a factor that changes less often. */
     if (b->op == IR_MULTIPLY && b->varying && is_constant(b->args[0]) &&
-        fabs(log2(fabs(b->args[0]->number))) <= 8 && (is_constant(a) || ir_depth(a) < ir_depth(b)))
+        fabs(log2(fabs(b->args[0]->number))) <= 8 &&
+        (is_constant(a) || ir_depth(a) < ir_depth(b->args[1])))
         return MAKE(r, IR_MULTIPLY, MAKE(r, IR_MULTIPLY, b->args[0], a), b->args[1]);
     return NULL;
 }

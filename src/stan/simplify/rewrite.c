@@ -213,6 +213,15 @@ static struct ir_block *copy_inside(struct rewriter *r, struct ir *owner,
     return block;
 }
 
+/* Such a loop stays one, since each push has one pop, and they are kept or removed together. */
+static bool uses_tape(const struct ir_block *block)
+{
+    IR_WALK (i, block)
+        if (i->op == IR_PUSH || i->op == IR_POP)
+            return true;
+    return false;
+}
+
 static void copy_control(struct rewriter *r, struct ir *old, struct ir model)
 {
     const struct ir *head = model.args[0];
@@ -220,7 +229,7 @@ static void copy_control(struct rewriter *r, struct ir *old, struct ir model)
     if (fixed && old->op == IR_IF) {
         copy_block(r, ir_is(head, false) ? old->otherwise : old->body);
     } else if (fixed && (head->number <= 1 ||
-                         (r->f->target && head->number <= MOST_TURNS &&
+                         (r->f->target && head->number <= MOST_TURNS && !uses_tape(old->body) &&
                           head->number * (old->end - old->position) <= MOST_UNROLLED))) {
         for (int turn = 0; turn < head->number; turn++) {
             old->copy = make_constant(r, IR_INT, turn);
