@@ -57,7 +57,7 @@ const char *mc_short_chain_advice(struct mc_arena *arena, const struct mc_step *
     return mc_sprintf(arena,
                       "Chain %" PRId64
                       " has only %zu draws, and the diagnostics cut the others, of "
-                      "up to %zu, to that. Lengthen it, or leave it out.",
+                      "up to %zu, to that. Lengthen it, or leave it out with --drop-chains.",
                       shortest->number, shortest->draws, longest->draws);
 }
 

@@ -143,8 +143,11 @@ static bool avoid_divergences(struct diagnosis *d)
 
 static bool cross_modes(struct diagnosis *d, const char *cause)
 {
+    if (!d->sampler)
+        return ADVISE("%s More draws will hardly help without a sampler that crosses between them.",
+                      cause);
     const struct mc_sampler *next = NULL;
-    bool passed = !d->sampler || !d->sampler->crosses_modes;
+    bool passed = !d->sampler->crosses_modes;
     for (size_t i = 0;
          (next = mc_sampler_at(i, mc_simd_portable)) && !(passed && next->crosses_modes); i++)
         passed |= next == d->sampler;
