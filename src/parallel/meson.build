@@ -1,4 +1,5 @@
 sources += files(
+  'exchange.c',
   'launcher.c',
   'maxima.c',
   'ranks.c',

@@ -5,7 +5,9 @@
 #include "parallel/communicator.h"
 
 #include <limits.h>
+#include <math.h>
 #include <sched.h>
+#include <time.h>
 
 enum { MAX_TRANSFER = 1 << 24 };
 
@@ -28,6 +30,7 @@ static void survey_node(MPI_Comm all, struct mc_ranks *joined)
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, &mine) && users[cpu] > joined->on_my_cpus)
             joined->on_my_cpus = users[cpu];
+    joined->crowded = joined->on_my_cpus > CPU_COUNT(&mine);
     MPI_Comm_free(&node);
 }
 
@@ -105,6 +108,11 @@ size_t mc_rank_count(void)
     return (size_t)ranks->count;
 }
 
+bool mc_is_only_rank(void)
+{
+    return ranks->count == 1 && !ranks->in_team;
+}
+
 size_t mc_ranks_on_node(void)
 {
     return (size_t)ranks->on_node;
@@ -115,13 +123,34 @@ size_t mc_ranks_on_my_cpus(void)
     return (size_t)ranks->on_my_cpus;
 }
 
+void mc_await(MPI_Request *request, MPI_Status *status)
+{
+    /* Seconds. Sleeping for a share of the wait so far lengthens it by no more than that share. */
+    const double spin = ranks->crowded ? 0 : 2e-3, least = 1e-4, most = 4e-3, share = 0.25;
+    enum { TESTS = 4 }; /* each may take only one step of a collective */
+    double start = MPI_Wtime();
+    for (int done, tests = 1; MPI_Test(request, &done, status), !done; tests++) {
+        double waited = MPI_Wtime() - start;
+        if (waited >= spin && tests % TESTS == 0)
+            nanosleep(&(struct timespec){0, (long)(1e9 * fmin(least + share * waited, most))},
+                      NULL);
+    }
+}
+
+static void reduce_in_place(void *values, size_t count, MPI_Datatype type, MPI_Op operation)
+{
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, values, (int)count, type, operation, mc_communicator(), &request);
+    mc_await(&request, MPI_STATUS_IGNORE);
+}
+
 /* Every collective step begins with this one, so it is where the others meet a rank that has left
  * the call, wherever that was. Among the rest a failure outranks a stop, which it often causes. */
 static int vote(int status, bool leaving, struct mc_error *err)
 {
     int count = ranks->count, urgency = 2 * !leaving + (status == MC_STOPPED);
     int first = status == MC_OK ? INT_MAX : urgency * count + ranks->rank;
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, mc_communicator());
+    reduce_in_place(&first, 1, MPI_INT, MPI_MIN);
     if (first == INT_MAX)
         return status;
     MPI_Bcast(&status, 1, MPI_INT, first % count, mc_communicator());
@@ -155,31 +184,75 @@ static bool meet_other_ranks(void)
     return ranks->count > 1;
 }
 
+struct team {
+    mc_team_work *work;
+    void *context;
+    size_t number, count;
+};
+
+static int work_in_team(void *context, struct mc_error *err)
+{
+    const struct team *team = context;
+    return team->number < team->count ? team->work(team->context, team->number, team->count, err)
+                                      : MC_OK;
+}
+
+int mc_in_teams(size_t size, mc_team_work *work, void *context, struct mc_error *err)
+{
+    const struct mc_ranks *all = ranks;
+    struct team team = {work, context, mc_rank() / size, mc_rank_count() / size};
+    struct mc_ranks members = *all;
+    bool split = size > 1 && size < mc_rank_count();
+    MPI_Comm own = MPI_COMM_NULL;
+    meet_other_ranks();
+    if (split) {
+        MPI_Comm_split(mc_communicator(), (int)team.number, all->rank, &own);
+        members.handle = MPI_Comm_c2f(own);
+    }
+    members.in_team = all->count > 1;
+    members.rank = (int)(mc_rank() % size);
+    members.count = (int)mc_smaller(size, mc_rank_count() - team.number * size);
+    ranks = &members;
+    int status = mc_ranks_end(mc_guarded(work_in_team, &team, err), err);
+    ranks = all;
+    broken_off = false;
+    if (split)
+        MPI_Comm_free(&own);
+    return mc_agree(status, err);
+}
+
 void mc_broadcast(void *bytes, size_t size, size_t root)
 {
     if (!meet_other_ranks())
         return;
-    for (size_t done = 0; done < size; done += MAX_TRANSFER)
-        MPI_Bcast((char *)bytes + done, (int)mc_smaller(size - done, MAX_TRANSFER), MPI_BYTE,
-                  (int)root, mc_communicator());
+    for (size_t done = 0; done < size; done += MAX_TRANSFER) {
+        MPI_Request request;
+        MPI_Ibcast((char *)bytes + done, (int)mc_smaller(size - done, MAX_TRANSFER), MPI_BYTE,
+                   (int)root, mc_communicator(), &request);
+        mc_await(&request, MPI_STATUS_IGNORE);
+    }
+}
+
+static void merge(void *values, size_t count, size_t size, MPI_Datatype type, MPI_Op operation)
+{
+    size_t at_once = MAX_TRANSFER / size;
+    if (meet_other_ranks())
+        for (size_t done = 0; done < count; done += at_once)
+            reduce_in_place((char *)values + done * size, mc_smaller(count - done, at_once), type,
+                            operation);
 }
 
 void mc_merge(void *bytes, size_t size)
 {
-    if (!meet_other_ranks())
-        return;
-    for (size_t done = 0; done < size; done += MAX_TRANSFER)
-        MPI_Allreduce(MPI_IN_PLACE, (char *)bytes + done,
-                      (int)mc_smaller(size - done, MAX_TRANSFER), MPI_BYTE, MPI_BOR,
-                      mc_communicator());
+    merge(bytes, size, 1, MPI_BYTE, MPI_BOR);
 }
 
 void mc_merge_largest(int64_t *words, size_t count)
 {
-    size_t at_once = MAX_TRANSFER / sizeof *words;
-    if (!meet_other_ranks())
-        return;
-    for (size_t done = 0; done < count; done += at_once)
-        MPI_Allreduce(MPI_IN_PLACE, words + done, (int)mc_smaller(count - done, at_once),
-                      MPI_INT64_T, MPI_MAX, mc_communicator());
+    merge(words, count, sizeof *words, MPI_INT64_T, MPI_MAX);
+}
+
+void mc_merge_sums(int64_t *words, size_t count)
+{
+    merge(words, count, sizeof *words, MPI_INT64_T, MPI_SUM);
 }

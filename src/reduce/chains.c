@@ -7,6 +7,7 @@
 #include "reduce/passes.h"
 #include "reduce/scan.h"
 #include "reduce/sketch.h"
+#include "stats/halves.h"
 
 #include <float.h>
 #include <math.h>
@@ -26,8 +27,9 @@ struct tallying {
     const struct mc_point_shape *shape;
     bool wants_spread; /* squares, jumps and at_limit */
     double limit;
-    double *sketch;        /* or NULL */
-    struct tally *tallies; /* [chain] */
+    double *sketch; /* or NULL */
+    size_t first_chain;
+    struct tally *tallies; /* [chain], from that one */
 };
 
 static void add_values(struct tally *tally, const double *values, size_t count)
@@ -65,7 +67,7 @@ static void add_spread(struct tally *tally, const double *values, size_t count, 
 static void tally_stretch(void *context, const struct mc_stretch *stretch)
 {
     const struct tallying *job = context;
-    struct tally *tally = &job->tallies[stretch->chain];
+    struct tally *tally = &job->tallies[stretch->chain - job->first_chain];
     const double *values = stretch->values[0];
     if (stretch->draws.first == 0)
         tally->first = tally->last = tally->least = tally->most = values[0];
@@ -78,10 +80,12 @@ static void tally_stretch(void *context, const struct mc_stretch *stretch)
                          job->sketch);
 }
 
-/* One point's reading. After a failure nothing more is read, and the status is kept. */
+/* Reads some chains of one point. After a failure nothing more is read, and the status is kept. */
 struct reader {
     struct mc_arena *arena;
     struct mc_point *point;
+    struct mc_range chains;
+    struct mc_chain_facts *facts; /* of those */
     const struct mc_run *run;
     size_t threads;
     int status;
@@ -95,12 +99,13 @@ static const struct tally *tally_stat(struct reader *reader, const char *name, s
     if (stat < 0 || reader->status != MC_OK)
         return NULL;
     job.shape = reader->point->shape;
-    job.tallies = MC_NEW(reader->arena, struct tally, job.shape->chains);
+    job.first_chain = reader->chains.first;
+    job.tallies = MC_NEW(reader->arena, struct tally, reader->chains.count);
     struct mc_scan scan = {.step = reader->point->step,
                            .section = MC_SAMPLE_STATS,
                            .column_count = 1,
                            .columns = &(size_t){(size_t)stat},
-                           .chains = {0, job.shape->chains},
+                           .chains = reader->chains,
                            .threads = reader->threads,
                            .visit = tally_stretch,
                            .context = &job};
@@ -109,39 +114,55 @@ static const struct tally *tally_stat(struct reader *reader, const char *name, s
 }
 
 /* Fills into[element][chain], with NaN if the run has no such statistic. */
-static bool read_chain_stat(struct reader *reader, const char *name, struct mc_range elements,
-                            double *into)
+static void read_stat_of(struct reader *reader, struct mc_range chains, const char *name,
+                         struct mc_range elements, double *into)
 {
     int stat = mc_find_chain_stat(reader->run, name);
+    struct mc_step part = mc_step_part(reader->point->step, chains);
     if (stat >= 0 && elements.count && reader->status == MC_OK)
-        reader->status = mc_read_chain_stat(reader->point->step, stat, elements, into, reader->err);
+        reader->status = mc_read_chain_stat(&part, stat, elements, into, reader->err);
     else
-        for (size_t i = 0; i < elements.count * reader->point->shape->chains; i++)
+        for (size_t i = 0; i < elements.count * chains.count; i++)
             into[i] = NAN;
-    return stat >= 0;
+}
+
+static void read_chain_stat(struct reader *reader, const char *name, struct mc_range elements,
+                            double *into)
+{
+    read_stat_of(reader, reader->chains, name, elements, into);
+}
+
+/* The first chain of all decides where every chain's value comes from. */
+static bool lacks_total(struct reader *reader, const char *name)
+{
+    double value = NAN;
+    read_stat_of(reader, (struct mc_range){0, 1}, name, (struct mc_range){0, 1}, &value);
+    return isnan(value);
 }
 
 static double *field_of(struct reader *reader, size_t chain, size_t offset)
 {
-    return (double *)((char *)&reader->point->chains[chain] + offset);
+    return (double *)((char *)&reader->facts[chain] + offset);
 }
 
 #define FIELD(name) offsetof(struct mc_chain_facts, name)
 
-static uint8_t count_lost_modes(struct reader *reader)
+static void count_lost_modes(struct reader *reader)
 {
     int stat = mc_find_chain_stat(reader->run, "pilot_visits");
     size_t chains = reader->point->shape->chains;
     double *visits = MC_NEW(reader->arena, double, stat < 0 ? 0 : chains);
     uint8_t lost = 0;
     for (size_t mode = 0; stat >= 0 && mode < reader->run->chain_stats[stat].length; mode++) {
-        read_chain_stat(reader, "pilot_visits", (struct mc_range){mode, 1}, visits);
+        read_stat_of(reader, (struct mc_range){0, chains}, "pilot_visits",
+                     (struct mc_range){mode, 1}, visits);
         double total = 0;
         for (size_t chain = 0; chain < chains; chain++)
             total += visits[chain];
         lost += total == 0;
     }
-    return lost;
+    for (size_t chain = 0; lost && chain < chains; chain++)
+        reader->point->chains[chain].lost_modes = lost;
 }
 
 static void read_totals(struct reader *reader)
@@ -159,7 +180,7 @@ static void read_totals(struct reader *reader)
         {"depth_hits", FIELD(depth_hits)},
         {"adapted_step_size", FIELD(adapted_step_size)},
     };
-    const struct mc_step *step = reader->point->step;
+    struct mc_step part = mc_step_part(reader->point->step, reader->chains), *step = &part;
     double *values = MC_NEW(reader->arena, double, step->chains);
     for (size_t i = 0; i < MC_COUNT(totals); i++) {
         read_chain_stat(reader, totals[i].name, (struct mc_range){0, 1}, values);
@@ -169,14 +190,12 @@ static void read_totals(struct reader *reader)
     const double mass_that_matters = 0.01;
     read_chain_stat(reader, "abandoned_mass", (struct mc_range){0, 1}, values);
     for (size_t chain = 0; chain < step->chains; chain++)
-        reader->point->chains[chain].abandoned = values[chain] > mass_that_matters;
+        reader->facts[chain].abandoned = values[chain] > mass_that_matters;
     read_chain_stat(reader, "unvisited_mass", (struct mc_range){0, 1}, values);
-    uint8_t lost_modes = count_lost_modes(reader);
     double used = (double)step->draws * (double)reader->run->thin;
     for (size_t chain = 0; chain < step->chains; chain++) {
-        struct mc_chain_facts *facts = &reader->point->chains[chain];
+        struct mc_chain_facts *facts = &reader->facts[chain];
         facts->unvisited_mass = (float)fmin(fmax(values[chain], 0), FLT_MAX);
-        facts->lost_modes = lost_modes;
         facts->seed = step->chain[chain].seed;
         facts->number = step->chain[chain].number;
         facts->bfmi = facts->mean_lp = facts->least_lp = facts->most_lp = NAN;
@@ -194,7 +213,7 @@ static bool set_from_mean(struct reader *reader, size_t offset, const char *name
     const struct mc_point_shape *shape = reader->point->shape;
     const struct tally *tally = tally_stat(reader, name, (struct tallying){0});
     double draws = (double)shape->draws;
-    for (size_t chain = 0; tally && chain < shape->chains; chain++)
+    for (size_t chain = 0; tally && chain < reader->chains.count; chain++)
         *field_of(reader, chain, offset) =
             (tally[chain].first * draws + tally[chain].offsets) * scale / draws;
     return tally != NULL;
@@ -209,27 +228,28 @@ static void count_depth_hits(struct reader *reader)
         return;
     struct tallying job = {.wants_spread = true, .limit = strtod(limit, NULL)};
     const struct tally *tally = tally_stat(reader, "tree_depth", job);
-    for (size_t chain = 0; tally && chain < shape->chains; chain++)
-        reader->point->chains[chain].depth_hits = tally[chain].at_limit;
+    for (size_t chain = 0; tally && chain < reader->chains.count; chain++)
+        reader->facts[chain].depth_hits = tally[chain].at_limit;
 }
 
 static void complete_from_draws(struct reader *reader)
 {
-    struct mc_chain_facts *chains = reader->point->chains;
+    struct mc_chain_facts *chains = reader->facts;
     const struct mc_point_shape *shape = reader->point->shape;
     double draws = (double)shape->draws;
-    if (isnan(chains[0].acceptance) &&
+    if (lacks_total(reader, "acceptance") &&
         !set_from_mean(reader, FIELD(acceptance), "acceptance_rate", 1) &&
         !set_from_mean(reader, FIELD(acceptance), "accepted", 1))
-        for (size_t chain = 0; chain < shape->chains; chain++)
-            chains[chain].acceptance = reader->point->step->chain[chain].acceptance;
-    if (isnan(chains[0].evaluations))
+        for (size_t chain = 0; chain < reader->chains.count; chain++)
+            chains[chain].acceptance =
+                reader->point->step->chain[reader->chains.first + chain].acceptance;
+    if (lacks_total(reader, "evaluations"))
         set_from_mean(reader, FIELD(evaluations), "n_steps", draws * (double)reader->run->thin);
-    if (isnan(chains[0].adapted_step_size))
+    if (lacks_total(reader, "adapted_step_size"))
         set_from_mean(reader, FIELD(adapted_step_size), "step_size", 1);
-    bool recount = isnan(chains[0].divergences) || reader->run->discarded;
+    bool recount = lacks_total(reader, "divergences") || reader->run->discarded;
     if (recount && set_from_mean(reader, FIELD(divergences), "diverging", draws)) {
-        for (size_t chain = 0; chain < shape->chains; chain++) {
+        for (size_t chain = 0; chain < reader->chains.count; chain++) {
             chains[chain].transitions = draws;
             chains[chain].depth_hits = NAN;
         }
@@ -243,9 +263,9 @@ static void read_energy(struct reader *reader)
     const struct mc_point_shape *shape = reader->point->shape;
     const struct tally *tally =
         tally_stat(reader, "energy", (struct tallying){.wants_spread = true});
-    for (size_t chain = 0; tally && chain < shape->chains; chain++) {
+    for (size_t chain = 0; tally && chain < reader->chains.count; chain++) {
         double centring = tally[chain].offsets * tally[chain].offsets / (double)shape->draws;
-        reader->point->chains[chain].bfmi = tally[chain].jumps / (tally[chain].squares - centring);
+        reader->facts[chain].bfmi = tally[chain].jumps / (tally[chain].squares - centring);
     }
 }
 
@@ -257,21 +277,17 @@ static void read_lp(struct reader *reader)
         tally_stat(reader, "lp", (struct tallying){.sketch = point->sketch.lp});
     if (!tally)
         return;
-    bool any_varies = false;
-    for (size_t chain = 0; chain < shape->chains; chain++) {
-        struct mc_chain_facts *facts = &point->chains[chain];
+    for (size_t chain = 0; chain < reader->chains.count; chain++) {
+        struct mc_chain_facts *facts = &reader->facts[chain];
         facts->mean_lp = tally[chain].first + tally[chain].offsets / (double)shape->draws;
         facts->least_lp = tally[chain].least;
         facts->most_lp = tally[chain].most;
         facts->varies |= facts->least_lp < facts->most_lp;
-        any_varies |= facts->least_lp < facts->most_lp;
     }
-    /* Other tools do not mark generated quantities, which change also while a chain stands. */
-    for (size_t chain = 0; reader->run->foreign && any_varies && chain < shape->chains; chain++)
-        if (tally[chain].least == tally[chain].most)
-            point->chains[chain].moves = 0;
-    for (size_t index = 0; index < shape->sketch_chains; index++)
-        point->sketch.first_lp[index] = tally[mc_sketched_chain(shape, index)].first;
+    struct mc_range among = mc_sketched_among(shape, reader->chains);
+    for (size_t index = among.first; index < among.first + among.count; index++)
+        point->sketch.first_lp[index] =
+            tally[mc_sketched_chain(shape, index) - reader->chains.first].first;
 }
 
 static size_t stat_length(const struct mc_run *run, const char *name)
@@ -284,20 +300,22 @@ static void read_starts(struct reader *reader)
 {
     struct mc_point *point = reader->point;
     const struct mc_point_shape *shape = point->shape;
-    read_chain_stat(reader, "start", (struct mc_range){0, shape->start_columns}, point->starts);
-    if (!shape->sketch_chains)
-        return;
-    size_t known = stat_length(reader->run, "start");
-    size_t width = mc_larger(1, VALUES_AT_ONCE / shape->chains);
-    double *values = MC_NEW(reader->arena, double, width * shape->chains);
-    for (size_t column = 0; column < shape->columns; column++) {
+    struct mc_range chains = reader->chains, among = mc_sketched_among(shape, chains);
+    size_t columns = among.count ? shape->columns : shape->start_columns;
+    size_t known = mc_smaller(stat_length(reader->run, "start"), columns);
+    size_t width = mc_larger(MC_LISTED_START, VALUES_AT_ONCE / chains.count);
+    double *values = MC_NEW(reader->arena, double, mc_smaller(width, known) * chains.count);
+    for (size_t column = 0; column < columns; column++) {
         if (column < known && column % width == 0)
             read_chain_stat(reader, "start",
                             (struct mc_range){column, mc_smaller(width, known - column)}, values);
-        const double *starts = values + column % width * shape->chains;
-        for (size_t index = 0; index < shape->sketch_chains; index++)
+        size_t row = column % width * chains.count;
+        if (column < shape->start_columns)
+            memcpy(point->starts + column * shape->chains + chains.first, values + row,
+                   chains.count * sizeof *values);
+        for (size_t index = among.first; index < among.first + among.count; index++)
             point->sketch.start[column * shape->sketch_chains + index] =
-                column < known ? starts[mc_sketched_chain(shape, index)] : NAN;
+                column < known ? values[row + mc_sketched_chain(shape, index) - chains.first] : NAN;
     }
 }
 
@@ -305,7 +323,7 @@ static void read_medians(struct reader *reader, const char *name, size_t length,
 {
     size_t chains = reader->point->shape->chains;
     double *values = MC_NEW(reader->arena, double, length *chains);
-    read_chain_stat(reader, name, (struct mc_range){0, length}, values);
+    read_stat_of(reader, (struct mc_range){0, chains}, name, (struct mc_range){0, length}, values);
     for (size_t i = 0; i < length; i++)
         medians[i] = mc_sort_and_pick(values + i * chains, chains, 0.5);
 }
@@ -322,36 +340,27 @@ static void read_own_statistics(struct reader *reader)
 {
     const struct mc_sampler *sampler = sampler_of(reader->run);
     const struct mc_point *point = reader->point;
-    double *values = MC_NEW(reader->arena, double, point->shape->chains);
+    double *values = MC_NEW(reader->arena, double, reader->chains.count);
     for (size_t i = 0; i < MC_OWN_STATISTICS; i++) {
         const char *name = sampler->statistics[i].name;
         read_chain_stat(reader, name ? name : "", (struct mc_range){0, 1}, values);
-        for (size_t chain = 0; chain < point->shape->chains; chain++)
-            point->chains[chain].own[i] = values[chain];
+        for (size_t chain = 0; chain < reader->chains.count; chain++)
+            reader->facts[chain].own[i] = values[chain];
     }
-    for (size_t i = 0; i < MC_OWN_ARRAYS && sampler->arrays[i]; i++)
+    for (size_t i = 0; reader->chains.first == 0 && i < MC_OWN_ARRAYS && sampler->arrays[i]; i++)
         read_medians(reader, sampler->arrays[i], point->shape->own_lengths[i],
                      point->own_medians[i]);
 }
 
-struct share {
-    const struct mc_pass *pass;
-    size_t inner_threads;
-};
-
 static int read_point(void *context, size_t index, size_t worker, struct mc_error *err)
 {
     (void)worker;
-    const struct share *share = context;
-    struct mc_point *point = &share->pass->points[mc_rank() + index * mc_rank_count()];
     MC_SCOPED_ARENA(arena);
-    struct reader reader = {
-        .arena = &arena,
-        .point = point,
-        .run = point->step->run,
-        .threads = share->inner_threads,
-        .err = err,
-    };
+    struct reader reader = ((const struct reader *)context)[index];
+    reader.arena = &arena;
+    reader.err = err;
+    if (reader.chains.first == 0)
+        count_lost_modes(&reader);
     read_totals(&reader);
     complete_from_draws(&reader);
     read_energy(&reader);
@@ -369,10 +378,41 @@ void mc_size_chain_stats(const struct mc_run *run, struct mc_point_shape *shape)
         shape->own_lengths[i] = stat_length(run, sampler->arrays[i]);
 }
 
+/* Each rank takes a stretch of all points' chains. */
 int mc_pass_over_chains(const struct mc_pass *pass, struct mc_error *err)
 {
-    size_t count = (pass->point_count + mc_rank_count() - 1 - mc_rank()) / mc_rank_count();
-    size_t threads = pass->request->resources.threads;
-    struct share share = {pass, count < threads ? threads : 1};
-    return mc_run_tasks(count, threads / share.inner_threads, read_point, &share, err);
+    MC_SCOPED_ARENA(arena);
+    size_t total = 0, count = 0, threads = pass->request->resources.threads;
+    for (size_t p = 0; p < pass->point_count; p++)
+        total += pass->points[p].shape->chains;
+    struct mc_slice own = mc_even_part(total, mc_rank_count(), mc_rank());
+    struct reader *readers = MC_NEW(&arena, struct reader, pass->point_count);
+    for (size_t p = 0, before = 0; p < pass->point_count;
+         before += pass->points[p++].shape->chains) {
+        struct mc_point *point = &pass->points[p];
+        size_t first = mc_larger(own.first, before);
+        size_t end = mc_smaller(own.first + own.count, before + point->shape->chains);
+        if (first < end)
+            readers[count++] = (struct reader){.point = point,
+                                               .chains = {first - before, end - first},
+                                               .facts = point->chains + (first - before),
+                                               .run = point->step->run};
+    }
+    size_t inner_threads = count < threads ? threads : 1;
+    for (size_t i = 0; i < count; i++)
+        readers[i].threads = inner_threads;
+    return mc_run_tasks(count, threads / inner_threads, read_point, readers, err);
+}
+
+/* Other tools do not mark generated quantities, which change also while a chain stands. */
+void mc_mark_standing_chains(const struct mc_pass *pass)
+{
+    for (const struct mc_point *p = pass->points; p < pass->points + pass->point_count; p++) {
+        bool any_varies = false;
+        for (size_t chain = 0; p->step->run->foreign && chain < p->shape->chains; chain++)
+            any_varies |= p->chains[chain].least_lp < p->chains[chain].most_lp;
+        for (size_t chain = 0; any_varies && chain < p->shape->chains; chain++)
+            if (p->chains[chain].least_lp == p->chains[chain].most_lp)
+                p->chains[chain].moves = 0;
+    }
 }

@@ -1,10 +1,13 @@
-/* Shares out the variables of all step sizes over ranks and threads, within the memory bound. */
+/* Shares out the variables of all step sizes over teams of ranks and over threads, within the
+ * memory bound. The ranks of a team share out the chains. */
 #include "base/size.h"
 #include "parallel/ranks.h"
 #include "reduce/float_limits.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
+#include "reduce/teams.h"
 #include "reduce/transpose.h"
+#include "stats/halves.h"
 #include "verdict/criteria.h"
 
 #include <math.h>
@@ -27,13 +30,15 @@ struct block {
     struct mc_point *point;
     int64_t *deviations; /* [chain] */
     struct mc_range columns;
+    struct mc_range chains; /* of this rank */
 };
 
 struct worker {
     struct mc_workspace *workspace;
-    double *values;             /* of a block of several columns */
-    struct mc_spill transposed; /* or else this */
-    double *chain_mean, *chain_sd;
+    double *values;                /* of a block of several columns */
+    struct mc_spill transposed;    /* or else this */
+    double *chain_mean, *chain_sd; /* [chain of this rank] */
+    struct mc_average_chain average_chain;
     double *probabilities, *quantiles; /* those asked for, then the extremes */
     struct mc_probes *probes;
 };
@@ -54,6 +59,7 @@ struct column {
     const struct plan *plan;
     struct worker *worker;
     struct mc_point *point;
+    struct mc_range chains; /* of this rank */
     size_t index;
     size_t place; /* in the worker's transposed block, if it has one */
 };
@@ -68,8 +74,8 @@ static void observe(const struct column *column, const struct mc_piece *piece)
 
 static struct mc_range part_of(struct mc_range whole, size_t part, size_t parts)
 {
-    size_t first = part * whole.count / parts;
-    return (struct mc_range){whole.first + first, (part + 1) * whole.count / parts - first};
+    struct mc_slice slice = mc_even_part(whole.count, parts, part);
+    return (struct mc_range){whole.first + slice.first, slice.count};
 }
 
 struct split_read {
@@ -94,7 +100,8 @@ static int read_piece(void *context, size_t first_chain, size_t chains, size_t f
                       size_t draws, double *into, struct mc_error *err)
 {
     const struct column *column = context;
-    struct mc_piece piece = {{first_chain, chains}, {first_draw, draws}, into};
+    struct mc_piece piece = {
+        {column->chains.first + first_chain, chains}, {first_draw, draws}, into};
     struct split_read read = {
         .step = column->point->step,
         .whole = {MC_POSTERIOR, {column->index, 1}, piece.chains, piece.draws},
@@ -103,7 +110,7 @@ static int read_piece(void *context, size_t first_chain, size_t chains, size_t f
     };
     const struct mc_spill *transposed = &column->worker->transposed;
     size_t first =
-        (column->place * read.step->chains + first_chain) * read.step->draws + first_draw;
+        (column->place * column->chains.count + first_chain) * read.step->draws + first_draw;
     MC_TRY(transposed->size && !column->point->sketch_only
                ? mc_spill_read(transposed, first * sizeof *into, into,
                                chains * draws * sizeof *into, err)
@@ -119,10 +126,11 @@ static int skim(struct column *column, struct mc_error *err)
     MC_SCOPED_ARENA(arena);
     double *values = MC_NEW(&arena, double, PIECE);
     const struct mc_point_shape *shape = column->point->shape;
-    for (size_t index = 0; index < shape->sketch_chains; index++)
+    struct mc_range among = mc_sketched_among(shape, column->chains);
+    for (size_t index = among.first; index < among.first + among.count; index++)
         for (size_t draw = 0; draw < shape->draws; draw += PIECE)
-            MC_TRY(read_piece(column, mc_sketched_chain(shape, index), 1, draw,
-                              mc_smaller(PIECE, shape->draws - draw), values, err));
+            MC_TRY(read_piece(column, mc_sketched_chain(shape, index) - column->chains.first, 1,
+                              draw, mc_smaller(PIECE, shape->draws - draw), values, err));
     return MC_OK;
 }
 
@@ -139,26 +147,17 @@ static void raise_to(int64_t *word, int64_t value)
 static void compare_chains(const struct column *column, int64_t *deviations)
 {
     const double *mean = column->worker->chain_mean, *sd = column->worker->chain_sd;
-    size_t chains = column->point->shape->chains;
-    double centre = 0, spread = 0, finite = 0;
-    for (size_t chain = 0; chain < chains; chain++)
-        if (isfinite(mean[chain])) {
-            centre += mean[chain];
-            spread += isfinite(sd[chain]) ? sd[chain] : 0;
-            finite++;
-        }
-    centre /= finite;
-    spread /= finite;
+    double centre = column->worker->average_chain.mean, spread = column->worker->average_chain.sd;
     double unit = spread > 0 ? spread : column->point->variables[column->index].sd;
-    if (finite == 0 || !(unit > 0))
+    if (isnan(spread) || !(unit > 0))
         return;
-    for (size_t chain = 0; chain < chains; chain++) {
+    for (size_t chain = 0; chain < column->chains.count; chain++) {
         double shift = (mean[chain] - centre) / unit;
         double stretch = isfinite(sd[chain]) ? (sd[chain] - spread) / unit : 0;
         double deviation = isfinite(shift) ? sqrt(shift * shift + stretch * stretch) : INFINITY;
         int64_t bits;
         memcpy(&bits, &deviation, sizeof bits);
-        raise_to(&deviations[chain],
+        raise_to(&deviations[column->chains.first + chain],
                  (bits & ~(int64_t)COLUMN_MASK) | (COLUMN_MASK - (int64_t)column->index));
     }
 }
@@ -166,11 +165,12 @@ static void compare_chains(const struct column *column, int64_t *deviations)
 /* Among very many chains R-hat does not notice one that stays in a mode of its own. By Cantelli's
  * inequality such a chain has most of its draws beyond a 5% quantile, as no chain that mixes does.
  */
-static bool has_stray_chain(const struct worker *worker, size_t chains,
-                            const struct mc_summary *summary)
+static bool has_stray_chain(const struct column *column, const struct mc_summary *summary)
 {
+    const struct worker *worker = column->worker;
+    size_t chains = column->point->shape->chains;
     bool stray = false;
-    for (size_t chain = 0; chain < chains; chain++)
+    for (size_t chain = 0; chain < column->chains.count; chain++)
         stray |= worker->chain_mean[chain] - worker->chain_sd[chain] > summary->q95 ||
                  worker->chain_mean[chain] + worker->chain_sd[chain] < summary->q5;
     return stray && summary->rhat < MC_RHAT_LIMIT &&
@@ -196,7 +196,8 @@ static int summarise(struct column *column, const double *values, int64_t *devia
 {
     struct mc_point *point = column->point;
     const struct mc_point_shape *shape = point->shape;
-    const struct worker *worker = column->worker;
+    struct worker *worker = column->worker;
+    struct mc_range chains = column->chains;
     size_t asked = shape->probabilities, index = column->index;
     struct mc_draws draws = {shape->chains, shape->draws, values, read_piece, column};
     mc_extreme_probabilities(shape->chains * shape->draws, worker->probabilities + asked);
@@ -209,20 +210,22 @@ static int summarise(struct column *column, const double *values, int64_t *devia
         .quantiles = worker->quantiles,
         .chain_mean = worker->chain_mean,
         .chain_sd = worker->chain_sd,
+        .average_chain = &worker->average_chain,
     };
     struct mc_summary summary;
     MC_TRY(mc_summarise(worker->workspace, &draws, &extras, &summary, err));
     bool parameter = point->step->run->foreign || !column->plan->pass->result->derived[index];
     if (parameter)
-        MC_TRY(mc_test_float_limits(point->step, index, extremes, &summary, err));
+        MC_TRY(mc_test_float_limits(point->step, chains, index, extremes, &summary, err));
     if (column->plan->follows[index])
-        MC_TRY(mc_test_ordered_gap(point->step, index, &summary, err));
+        MC_TRY(mc_test_ordered_gap(point->step, chains, index, &summary, err));
     bool generated = index >= column->plan->first_generated;
     bool decides = !generated || column->plan->first_generated == 0;
     summary.reasons |= generated ? MC_REASON_GENERATED : 0;
-    if (decides && has_stray_chain(worker, shape->chains, &summary))
+    if (decides && has_stray_chain(column, &summary))
         summary.reasons |= MC_REASON_STRAY_CHAIN;
-    /* Records are stored, so the padding after the last member stays zero. */
+    /* Records are stored, so the padding after the last member stays zero. The ranks of a team all
+     * write the same, apart from reasons, which merge. */
     memcpy(&point->variables[index], &summary,
            offsetof(struct mc_summary, reasons) + sizeof summary.reasons);
     memcpy(point->quantiles + index * asked, worker->quantiles, asked * sizeof(double));
@@ -231,13 +234,13 @@ static int summarise(struct column *column, const double *values, int64_t *devia
         point->sketch.most[index] = extremes[MC_EXTREMES - 1];
     }
     if (values)
-        observe(column, &(struct mc_piece){{0, shape->chains}, {0, shape->draws}, values});
+        observe(column, &(struct mc_piece){chains, {0, shape->draws}, values});
     if (decides)
         compare_chains(column, deviations);
     if (parameter)
-        for (size_t chain = 0; chain < shape->chains; chain++)
+        for (size_t chain = 0; chain < chains.count; chain++)
             if (worker->chain_sd[chain] != 0)
-                __atomic_store_n(&point->chains[chain].varies, 1, __ATOMIC_RELAXED);
+                __atomic_store_n(&point->chains[chains.first + chain].varies, 1, __ATOMIC_RELAXED);
     return MC_OK;
 }
 
@@ -245,24 +248,24 @@ static int reduce_block(void *context, size_t index, size_t worker, struct mc_er
 {
     const struct plan *plan = context;
     const struct block *block = &plan->blocks[index];
-    struct column column = {plan, &plan->workers[worker], block->point, 0, 0};
+    struct column column = {plan, &plan->workers[worker], block->point, block->chains, 0, 0};
     const struct mc_point_shape *shape = block->point->shape;
     bool sketch_only = block->point->sketch_only;
     bool held = block->columns.count > 1 && !plan->transposes;
     double *values = held && !sketch_only ? column.worker->values : NULL;
+    struct mc_step own_chains = mc_step_part(block->point->step, block->chains);
     if (plan->transposes && !sketch_only)
-        MC_TRY(mc_transpose(block->point->step, block->columns, plan->inner_threads,
+        MC_TRY(mc_transpose(&own_chains, block->columns, plan->inner_threads,
                             &column.worker->transposed, err));
-    struct mc_block_request all = {
-        MC_POSTERIOR, block->columns, {0, shape->chains}, {0, shape->draws}};
+    struct mc_block_request all = {MC_POSTERIOR, block->columns, block->chains, {0, shape->draws}};
     if (values)
         MC_TRY(mc_read_in_pass(block->point->step, &all, MC_OTHER_COLUMNS, values, err));
     for (size_t i = 0; i < block->columns.count; i++) {
         column.place = i;
         column.index = block->columns.first + i;
-        const double *own = values ? values + i * shape->chains * shape->draws : NULL;
+        const double *own = values ? values + i * block->chains.count * shape->draws : NULL;
         MC_TRY(sketch_only ? skim(&column, err) : summarise(&column, own, block->deviations, err));
-        mc_mark_settled(shape, column.worker->probes,
+        mc_mark_settled(shape, block->chains, column.worker->probes,
                         block->point->sketch.settled + column.index * shape->sketch_chains);
     }
     return MC_OK;
@@ -270,21 +273,26 @@ static int reduce_block(void *context, size_t index, size_t worker, struct mc_er
 
 /* Dealt out in turn, since neighbouring step sizes cost about the same. The shares must not depend
  * on a rank's own threads or memory. */
-static size_t deal_to_rank(struct mc_arena *arena, const struct mc_pass *pass, int64_t *deviations,
-                           struct block **shares)
+static size_t deal_to_team(struct mc_arena *arena, const struct mc_pass *pass, size_t team,
+                           size_t teams, int64_t *deviations, struct block **shares)
 {
-    size_t ranks = mc_rank_count(), columns = pass->result->columns, count = 0, turn = 0;
-    size_t parts = pass->point_count >= 8 * ranks ? 1 : mc_smaller(columns, ranks);
+    size_t columns = pass->result->columns, count = 0, turn = 0;
+    size_t parts = pass->point_count >= 8 * teams ? 1 : mc_smaller(columns, teams);
     *shares = NULL;
     for (size_t p = 0; p < pass->point_count; p++) {
+        const struct mc_point_shape *shape = pass->points[p].shape;
+        struct mc_halves own =
+            mc_halves_of(shape->chains, shape->draws, mc_rank(), mc_rank_count());
         for (size_t part = 0; part < parts; part++)
-            if (turn++ % ranks == mc_rank()) {
+            if (turn++ % teams == team) {
                 *shares = mc_grow(arena, *shares, count, sizeof **shares);
                 (*shares)[count++] =
-                    (struct block){&pass->points[p], deviations,
-                                   part_of((struct mc_range){0, columns}, part, parts)};
+                    (struct block){&pass->points[p],
+                                   deviations,
+                                   part_of((struct mc_range){0, columns}, part, parts),
+                                   {own.first_chain, own.chains}};
             }
-        deviations += pass->points[p].shape->chains;
+        deviations += shape->chains;
     }
     return count;
 }
@@ -323,27 +331,31 @@ static size_t spare_memory(const struct mc_pass *pass)
     return mc_larger(memory - mc_smaller(held, memory / 4 * 3), LEAST_BYTES);
 }
 
-/* A variable for each thread if there are enough and they fit; else all threads on one. */
+/* A variable for each thread if there are enough, they fit, and no other rank shares them; else all
+ * threads on one. */
 static struct budget make_budget(const struct mc_pass *pass, const struct block *shares,
                                  size_t share_count)
 {
     const struct mc_resources *resources = &pass->request->resources;
     struct budget budget = {.column_values = 1};
+    size_t ranks = mc_rank_count();
     size_t columns = 0, alone = 0, together = 0, threads = resources->threads;
     for (size_t s = 0; s < share_count; s++) {
         const struct mc_point_shape *shape = shares[s].point->shape;
         columns += shares[s].point->sketch_only ? 0 : shares[s].columns.count;
-        budget.chains = mc_larger(budget.chains, shape->chains);
-        budget.column_values = mc_larger(budget.column_values, shape->chains * shape->draws);
-        alone = mc_larger(alone, mc_workspace_bytes(shape->chains, shape->draws, 1));
-        together = mc_larger(together, mc_workspace_bytes(shape->chains, shape->draws, threads));
+        budget.chains = mc_larger(budget.chains, shares[s].chains.count);
+        budget.column_values =
+            mc_larger(budget.column_values, shares[s].chains.count * shape->draws);
+        alone = mc_larger(alone, mc_workspace_bytes(shape->chains, shape->draws, 1, ranks));
+        together =
+            mc_larger(together, mc_workspace_bytes(shape->chains, shape->draws, threads, ranks));
     }
     size_t memory = spare_memory(pass);
 
     /* Threads gain nothing within a small variable, so as many as fit take one each. */
     bool small = budget.column_values < 1 << 16;
     bool enough = columns >= 4 * threads || columns % threads == 0;
-    bool apart = small || (enough && alone <= memory / threads);
+    bool apart = ranks == 1 && (small || (enough && alone <= memory / threads));
     budget.workers =
         apart ? mc_larger(mc_smaller(mc_smaller(threads, columns), memory / alone), 1) : 1;
     budget.inner_threads = apart ? 1 : threads;
@@ -389,11 +401,19 @@ static void close_spill(void *spill)
     mc_spill_close(spill);
 }
 
-int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct mc_error *err)
+struct assignment {
+    const struct mc_pass *pass;
+    int64_t *deviations;
+    enum mc_simd simd;
+};
+
+static int reduce_in_team(void *context, size_t team, size_t teams, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
+    const struct assignment *assignment = context;
+    const struct mc_pass *pass = assignment->pass;
     struct block *shares;
-    size_t share_count = deal_to_rank(&arena, pass, deviations, &shares);
+    size_t share_count = deal_to_team(&arena, pass, team, teams, assignment->deviations, &shares);
     if (!share_count)
         return MC_OK;
     struct budget budget = make_budget(pass, shares, share_count);
@@ -413,9 +433,10 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
     };
     cut_into_blocks(&arena, &plan, shares, share_count, budget.width);
     struct mc_workspace_settings settings = {
-        .simd = pass->request->resources.simd,
+        .simd = assignment->simd,
         .threads = budget.inner_threads,
         .memory = budget.workspace,
+        .shared = true,
     };
     size_t buffered =
         budget.width > 1 && !budget.transposes ? budget.width * budget.column_values : 0;
@@ -433,4 +454,11 @@ int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct
         mc_arena_on_free(&arena, close_spill, &plan.workers[w].transposed);
     }
     return mc_run_tasks(plan.block_count, budget.workers, reduce_block, &plan, err);
+}
+
+int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct mc_error *err)
+{
+    struct mc_teams teams = mc_choose_teams(pass);
+    return mc_in_teams(teams.size, reduce_in_team,
+                       &(struct assignment){pass, deviations, teams.simd}, err);
 }

@@ -7,7 +7,10 @@
 #include "parallel/ranks.h"
 #include "reduce/products.h"
 
-enum { TILE = 128, TILE_VALUES = 1 << 15, MOST_PARTS = 16, PART_VALUES = 1 << 18 };
+enum { TILE = 128, TILE_VALUES = 1 << 15, PART_VALUES = 1 << 18 };
+
+/* Small matrices are summed in more parts, for more ranks. */
+enum { MOST_LARGE_PARTS = 16, MOST_CELLS = 1 << 14 };
 
 struct products {
     const struct mc_point *point;
@@ -129,8 +132,9 @@ int mc_sum_products(const struct mc_point *point, const struct mc_resources *res
 {
     size_t columns = into->columns, cells = columns * columns;
     size_t values = point->shape->chains * point->shape->draws * columns;
+    size_t most = mc_larger(MOST_LARGE_PARTS, MOST_CELLS / cells);
     size_t parts =
-        mc_smaller(mc_smaller(MOST_PARTS, point->shape->chains), mc_divide_up(values, PART_VALUES));
+        mc_smaller(mc_smaller(most, point->shape->chains), mc_divide_up(values, PART_VALUES));
     MC_SCOPED_ARENA(scratch);
     struct products job = {
         .point = point,

@@ -1,6 +1,7 @@
 #include "reduce/float_limits.h"
 
 #include "base/size.h"
+#include "parallel/ranks.h"
 #include "reduce/scan.h"
 
 #include <float.h>
@@ -37,7 +38,7 @@ static bool is_at_end_of_range(double value)
 /* Draws from `from` to `to`, in either order. */
 struct band {
     double from, to;
-    size_t count;
+    int64_t count;
 };
 
 static bool in_band(const struct band *band, double value)
@@ -56,28 +57,32 @@ static void count_near_ties(void *context, const struct mc_stretch *stretch)
 {
     const double *below = stretch->values[0], *above = stretch->values[1];
     for (size_t i = 0; i < stretch->draws.count; i++)
-        *(size_t *)context += above[i] - below[i] <= ROUNDING * fabs(below[i]);
+        *(int64_t *)context += above[i] - below[i] <= ROUNDING * fabs(below[i]);
 }
 
-static struct mc_scan scan_of(const struct mc_step *step, const size_t *columns, size_t count)
+static struct mc_scan scan_of(const struct mc_step *step, struct mc_range chains,
+                              const size_t *columns, size_t count)
 {
     return (struct mc_scan){.step = step,
                             .section = MC_POSTERIOR,
                             .column_count = count,
                             .columns = columns,
-                            .chains = {0, step->chains},
+                            .chains = chains,
                             .threads = 1};
 }
 
-static bool is_too_many(size_t count, const struct mc_step *step, const struct mc_summary *summary)
+/* With the counts of the other ranks. */
+static bool is_too_many(int64_t count, const struct mc_step *step, const struct mc_summary *summary)
 {
+    mc_merge_sums(&count, 1);
     double draws = (double)step->chains * (double)step->draws;
     return (double)count > draws * tolerated_share(fmin(summary->ess_bulk, draws));
 }
 
 /* `inward` is 1 for the least draw and -1 for the largest; `inner` is the quantile next to it. */
-static int test_extreme(const struct mc_step *step, size_t column, double extreme, double inner,
-                        double inward, struct mc_summary *summary, struct mc_error *err)
+static int test_extreme(const struct mc_step *step, struct mc_range chains, size_t column,
+                        double extreme, double inner, double inward, struct mc_summary *summary,
+                        struct mc_error *err)
 {
     struct band band = {extreme, copysign(pow(fabs(extreme), LAST_TENTH), extreme), 0};
     if (!is_at_end_of_range(extreme) || (band.to - extreme) * inward < 0) {
@@ -90,7 +95,7 @@ static int test_extreme(const struct mc_step *step, size_t column, double extrem
     }
     if (band.from == band.to)
         return MC_OK;
-    struct mc_scan scan = scan_of(step, &column, 1);
+    struct mc_scan scan = scan_of(step, chains, &column, 1);
     scan.visit = count_in_band;
     scan.context = &band;
     MC_TRY(mc_scan_draws(&scan, err));
@@ -108,7 +113,7 @@ static bool is_quantised(double least, double most, double error)
            (least != round(least) || most != round(most));
 }
 
-int mc_test_float_limits(const struct mc_step *step, size_t column,
+int mc_test_float_limits(const struct mc_step *step, struct mc_range chains, size_t column,
                          const double extremes[MC_EXTREMES], struct mc_summary *summary,
                          struct mc_error *err)
 {
@@ -120,15 +125,16 @@ int mc_test_float_limits(const struct mc_step *step, size_t column,
         summary->reasons |= MC_REASON_QUANTISED;
         return MC_OK;
     }
-    MC_TRY(test_extreme(step, column, least, extremes[1], 1, summary, err));
-    return test_extreme(step, column, most, extremes[2], -1, summary, err);
+    MC_TRY(test_extreme(step, chains, column, least, extremes[1], 1, summary, err));
+    return test_extreme(step, chains, column, most, extremes[2], -1, summary, err);
 }
 
-int mc_test_ordered_gap(const struct mc_step *step, size_t column, struct mc_summary *summary,
-                        struct mc_error *err)
+int mc_test_ordered_gap(const struct mc_step *step, struct mc_range chains, size_t column,
+                        struct mc_summary *summary, struct mc_error *err)
 {
-    size_t columns[] = {column - 1, column}, count = 0;
-    struct mc_scan scan = scan_of(step, columns, MC_COUNT(columns));
+    size_t columns[] = {column - 1, column};
+    int64_t count = 0;
+    struct mc_scan scan = scan_of(step, chains, columns, MC_COUNT(columns));
     scan.visit = count_near_ties;
     scan.context = &count;
     MC_TRY(mc_scan_draws(&scan, err));

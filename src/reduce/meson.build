@@ -12,6 +12,7 @@ sources += files(
   'sketch.c',
   'stored.c',
   'tables.c',
+  'teams.c',
   'transpose.c',
   'visits.c',
 )

@@ -15,13 +15,14 @@ struct mc_pass {
     struct mc_point *points; /* each with its step */
 };
 
-/* The summaries and sketch of each variable. `deviations` has a zeroed word for each chain of
- * each point, to be merged by taking the largest and then given to mc_set_deviations. */
+/* Collective. The summaries and sketch of each variable. `deviations` has a zeroed word for each
+ * chain of each point, to be merged by taking the largest and then given to mc_set_deviations. */
 int mc_pass_over_columns(const struct mc_pass *pass, int64_t *deviations, struct mc_error *err);
 void mc_set_deviations(const struct mc_pass *pass, const int64_t *deviations);
 
-/* What the sampler recorded about each chain. */
+/* What the sampler recorded about each chain. The second call follows the merge. */
 int mc_pass_over_chains(const struct mc_pass *pass, struct mc_error *err);
+void mc_mark_standing_chains(const struct mc_pass *pass);
 
 /* Sets the lengths that follow from the run's /chain_stats. */
 void mc_size_chain_stats(const struct mc_run *run, struct mc_point_shape *shape);

@@ -102,13 +102,12 @@ static int make_records(struct mc_arena *arena, struct mc_pass *pass, struct mc_
         pass->points[p].sketch_only = !mc_step_is_chosen(pass->request->step_size, step->step_size);
     }
     int64_t *deviations = MC_NEW(&scratch, int64_t, chains);
-    int status = mc_pass_over_chains(pass, err);
-    if (status == MC_OK)
-        status = mc_pass_over_columns(pass, deviations, err);
-    MC_TRY(mc_agree(status, err));
+    MC_TRY(mc_agree(mc_pass_over_chains(pass, err), err));
+    MC_TRY(mc_pass_over_columns(pass, deviations, err));
     mc_merge(records, bytes);
     mc_merge_largest(deviations, chains);
     mc_set_deviations(pass, deviations);
+    mc_mark_standing_chains(pass);
     return MC_OK;
 }
 

@@ -26,19 +26,29 @@ size_t mc_sketched_chain(const struct mc_point_shape *shape, size_t index)
     return span == 1 ? from : from + mc_hash(0, &from, sizeof from) % span;
 }
 
+static size_t sketched_before(const struct mc_point_shape *shape, size_t chain)
+{
+    size_t index = chain * shape->sketch_chains / shape->chains;
+    while (index < shape->sketch_chains && mc_sketched_chain(shape, index) < chain)
+        index++;
+    return index;
+}
+
+struct mc_range mc_sketched_among(const struct mc_point_shape *shape, struct mc_range chains)
+{
+    size_t first = sketched_before(shape, chains.first);
+    return (struct mc_range){first, sketched_before(shape, chains.first + chains.count) - first};
+}
+
 /* Draws first, first + stride, ... of each sketched chain, into[chain][count]. */
 static void gather(const struct mc_point_shape *shape, const struct mc_piece *piece, size_t first,
                    size_t stride, size_t count, double *into)
 {
     size_t begin = piece->draws.first, end = begin + piece->draws.count;
     size_t skipped = begin > first ? mc_divide_up(begin - first, stride) : 0;
-    for (size_t index = piece->chains.first * shape->sketch_chains / shape->chains;
-         index < shape->sketch_chains; index++) {
+    struct mc_range among = mc_sketched_among(shape, piece->chains);
+    for (size_t index = among.first; index < among.first + among.count; index++) {
         size_t chain = mc_sketched_chain(shape, index);
-        if (chain < piece->chains.first)
-            continue;
-        if (chain >= piece->chains.first + piece->chains.count)
-            break;
         const double *values = piece->values + (chain - piece->chains.first) * piece->draws.count;
         for (size_t i = skipped; i < count && first + i * stride < end; i++)
             into[index * count + i] = values[first + i * stride - begin];
@@ -79,10 +89,11 @@ static bool mixes(const double *probe)
     return moves >= MC_PROBES / 4 && jumps > 0.9 * (squares - sum * sum / MC_PROBES);
 }
 
-void mc_mark_settled(const struct mc_point_shape *shape, const struct mc_probes *probes,
-                     uint8_t *settled)
+void mc_mark_settled(const struct mc_point_shape *shape, struct mc_range chains,
+                     const struct mc_probes *probes, uint8_t *settled)
 {
+    struct mc_range among = mc_sketched_among(shape, chains);
     if (shape->draws >= LEAST_PROBED_DRAWS)
-        for (size_t index = 0; index < shape->sketch_chains; index++)
+        for (size_t index = among.first; index < among.first + among.count; index++)
             settled[index] = mixes(probes->values[index]);
 }

@@ -9,6 +9,9 @@ void mc_size_sketch(struct mc_point_shape *shape);
 /* The chain that is the sketch's `index`-th. */
 size_t mc_sketched_chain(const struct mc_point_shape *shape, size_t index);
 
+/* The indices of the sketched chains among these. */
+struct mc_range mc_sketched_among(const struct mc_point_shape *shape, struct mc_range chains);
+
 /* Consecutive draws of consecutive chains in one column. */
 struct mc_piece {
     struct mc_range chains, draws;
@@ -28,5 +31,6 @@ struct mc_probes {
 
 void mc_gather_probes(const struct mc_point_shape *shape, const struct mc_piece *piece,
                       struct mc_probes *probes);
-void mc_mark_settled(const struct mc_point_shape *shape, const struct mc_probes *probes,
-                     uint8_t *settled);
+/* Those among `chains`. */
+void mc_mark_settled(const struct mc_point_shape *shape, struct mc_range chains,
+                     const struct mc_probes *probes, uint8_t *settled);

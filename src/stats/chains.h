@@ -8,6 +8,7 @@ struct mc_chain_summary {
     double rhat_classic, rhat_nested;
 };
 
-/* For a measured series. Fills the extras' chain_mean and chain_sd, without the mapping's scale. */
+/* For a measured series. Fills the extras' chain_mean, chain_sd and average_chain, without
+ * the mapping's scale. */
 struct mc_chain_summary mc_summarise_chains(const struct mc_series *series,
                                             const struct mc_extras *extras);

@@ -59,10 +59,11 @@ static struct plan choose_plan(const struct mc_halves *halves, size_t lags)
         return (struct plan){.lags = lags};
     size_t whole = points_for(mc_divide_up(halves->length + lags, 2));
     struct plan best = plan_with(halves->length, lags, whole);
-    double least = cost_of(best.windows, halves->count);
+    double least = cost_of(best.windows, halves->all_count);
     for (size_t points = points_for(2 * lags); points < whole; points *= 2) {
         struct plan plan = plan_with(halves->length, lags, points);
-        double cost = cost_of(plan.windows, halves->count) + cost_of(plan.overlaps, halves->count);
+        double cost =
+            cost_of(plan.windows, halves->all_count) + cost_of(plan.overlaps, halves->all_count);
         if (cost < least) {
             best = plan;
             least = cost;
@@ -93,7 +94,7 @@ static struct correlations correlate(const struct mc_series *series, size_t lags
         .products = mc_spill_array_open(series->work, plan.lags, sizeof(double)),
         .cursor = mc_scratch_of(series->work, 0),
         .base = 1 - series->within / variance,
-        .scale = 1 / (variance * (double)(halves->count * halves->length)),
+        .scale = 1 / (variance * (double)(halves->all_count * halves->length)),
     };
     if (plan.windows.count)
         mc_lagged_products(series, plan.windows, false, &found.products);
@@ -142,7 +143,7 @@ static struct geyer sum_pairs(const struct mc_series *series, size_t lags)
  * their means says, which for two modes is much less than for normal means. */
 static double relative_error(const struct mc_series *series, struct geyer sum)
 {
-    double halves = (double)series->halves->count, length = (double)series->halves->length;
+    double halves = (double)series->halves->all_count, length = (double)series->halves->length;
     double window = 4 * (double)sum.pairs + 1;
     double variance = 2 * window / (length * halves);
     if (halves > 2 && series->between > 0) {
@@ -174,7 +175,7 @@ struct mc_ess mc_ess_of(const struct mc_series *series)
     while (!sum.ended)
         sum = sum_pairs(series, LAG_GROWTH * sum.lags);
 
-    double draws = (double)(halves->count * halves->length), least_tau = 1 / log10(draws);
+    double draws = (double)(halves->all_count * halves->length), least_tau = 1 / log10(draws);
     double size = draws / fmax(sum.tau, least_tau);
     return (struct mc_ess){size, size * relative_error(series, sum), sum.acf1, sum.tau < least_tau};
 }

@@ -9,12 +9,15 @@ sources += files(
   'ranks.c',
   'reasons.c',
   'repeats.c',
+  'sample_sort.c',
   'scatter.c',
+  'selection.c',
   'series.c',
   'sort.c',
   'spectrum.c',
   'spill_array.c',
   'summary.c',
+  'sums.c',
   'workspace.c',
 )
 

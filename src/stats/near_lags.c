@@ -1,5 +1,7 @@
 #include "stats/near_lags.h"
 
+#include "stats/sums.h"
+
 #include <string.h>
 
 enum { PADDING = MC_MOST_NEAR_LAGS + MC_WIDEST };
@@ -17,14 +19,13 @@ struct summing {
     size_t lags;
 };
 
-static const double *sum_pieces(void *context, size_t job, void *memory)
+static const void *sum_pieces(const void *context, struct mc_slice pieces, void *memory)
 {
     const struct summing *summing = context;
     const struct mc_series *series = summing->series;
     const struct mc_halves *halves = series->halves;
     const struct mc_stats_kernels *kernels = series->work->kernels;
     struct scratch *scratch = memory;
-    struct mc_slice pieces = mc_pieces_of_job(halves, job);
     mc_cursor_start(&scratch->values, series->values);
     mc_cursor_start(&scratch->moments, series->moments);
     memset(scratch->parts, 0, sizeof scratch->parts);
@@ -49,10 +50,16 @@ static const double *sum_pieces(void *context, size_t job, void *memory)
 
 size_t mc_near_products_bytes(const struct mc_halves *halves)
 {
-    return mc_stack_bytes(halves->jobs, MC_MOST_NEAR_LAGS * sizeof(double));
+    return mc_sum_bytes(halves, MC_JOB_VALUES, MC_MOST_NEAR_LAGS * sizeof(double));
 }
 
 void mc_near_products(const struct mc_series *series, const struct mc_spill_array *sums)
 {
-    mc_sum_jobs(series->halves->jobs, sum_pieces, &(struct summing){series, sums->count}, sums);
+    struct mc_sum sum = {.items = 2 * series->halves->pieces_each,
+                         .values = MC_JOB_VALUES,
+                         .size = sums->count * sizeof(double),
+                         .term = sum_pieces,
+                         .context = &(struct summing){series, sums->count}};
+    mc_spill_array_put(sums, 0, sums->count,
+                       mc_sum_over_chains(series->work, series->halves, &sum));
 }

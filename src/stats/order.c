@@ -1,6 +1,8 @@
 #include "stats/order.h"
 
-#include <math.h>
+#include "parallel/ranks.h"
+
+#include <string.h>
 
 enum { LEAST_STRIDE = 64, MOST_BLOCKS = 1 << 16, BLOCKS_PER_JOB = 512 };
 
@@ -29,7 +31,12 @@ static void tally_blocks(void *context, size_t job, void *scratch)
         order->before[block + 1] = tally_of(scratch, mc_part(order->count, order->stride, block));
 }
 
-struct mc_order mc_order_index(const struct mc_spill_array *sorted, size_t count,
+static struct mc_weights plus(struct mc_weights a, struct mc_weights b)
+{
+    return (struct mc_weights){a.weight + b.weight, a.draws + b.draws};
+}
+
+struct mc_order mc_order_index(const struct mc_spill_array *sorted, size_t count, double centre,
                                struct mc_arena *arena)
 {
     struct mc_order order = {.repeats = sorted, .count = count};
@@ -37,10 +44,10 @@ struct mc_order mc_order_index(const struct mc_spill_array *sorted, size_t count
     order.blocks = mc_divide_up(count, order.stride);
     order.before = MC_NEW(arena, struct mc_weights, order.blocks + 1);
     mc_each_job(sorted->work, mc_divide_up(order.blocks, BLOCKS_PER_JOB), tally_blocks, &order);
-    for (size_t block = 0; block < order.blocks; block++) {
-        order.before[block + 1].weight += order.before[block].weight;
-        order.before[block + 1].draws += order.before[block].draws;
-    }
+    for (size_t block = 0; block < order.blocks; block++)
+        order.before[block + 1] = plus(order.before[block + 1], order.before[block]);
+    order.before_stretch = MC_NEW(arena, struct mc_weights, 2 * sorted->work->ranks + 1);
+    mc_order_fold(&order, centre);
     return order;
 }
 
@@ -51,14 +58,47 @@ double mc_order_value(const struct mc_order *order, size_t index)
         ->value;
 }
 
-size_t mc_order_weight_before(const struct mc_order *order, size_t index, struct mc_cursor *cursor)
+static struct mc_weights weights_before(const struct mc_order *order, size_t index,
+                                        struct mc_cursor *cursor)
 {
     struct mc_slice rest = {index - index % order->stride, index % order->stride};
-    return order->before[index / order->stride].weight + tally_of(cursor, rest).weight;
+    return plus(order->before[index / order->stride], tally_of(cursor, rest));
 }
 
-/* The draw that has `place` others before it. */
-static double draw_at(const struct mc_order *order, size_t place)
+size_t mc_order_weight_before(const struct mc_order *order, size_t index, struct mc_cursor *cursor)
+{
+    return weights_before(order, index, cursor).weight;
+}
+
+void mc_order_fold(struct mc_order *order, double centre)
+{
+    struct mc_workspace *work = order->repeats->work;
+    order->centre = centre;
+    order->left = 0;
+    for (size_t high = order->count; order->left < high;) {
+        size_t middle = order->left + (high - order->left) / 2;
+        if (mc_order_value(order, middle) < centre)
+            order->left = middle + 1;
+        else
+            high = middle;
+    }
+    struct mc_cursor *cursor = mc_scratch_of(work, 0);
+    mc_cursor_start(cursor, order->repeats);
+    struct mc_weights left = weights_before(order, order->left, cursor);
+    struct mc_weights all = order->before[order->blocks], *before = order->before_stretch;
+    size_t bytes = (2 * work->ranks + 1) * sizeof *before;
+    memset(before, 0, bytes);
+    before[work->ranks - work->rank] = left;
+    before[work->ranks + work->rank + 1] =
+        (struct mc_weights){all.weight - left.weight, all.draws - left.draws};
+    if (mc_with_other_ranks(work))
+        mc_merge(before, bytes);
+    for (size_t stretch = 0; stretch < 2 * work->ranks; stretch++)
+        before[stretch + 1] = plus(before[stretch + 1], before[stretch]);
+}
+
+/* The draw that has `place` others of this rank before it. */
+static double own_draw_at(const struct mc_order *order, size_t place)
 {
     size_t block = 0;
     for (size_t step = MOST_BLOCKS; step > 0; step /= 2)
@@ -69,16 +109,39 @@ static double draw_at(const struct mc_order *order, size_t place)
     size_t draws = order->before[block].draws;
     for (size_t index = block * order->stride;; index++) {
         struct mc_repeat repeat = MC_CURSOR_AT(cursor, struct mc_repeat, index);
-        draws += mc_larger(1, mc_repeat_weight(repeat));
+        draws += mc_repeat_draws(repeat);
         if (draws > place || index + 1 == order->count)
             return repeat.value;
     }
 }
 
+/* The same among all draws. */
+static double draw_at(const struct mc_order *order, size_t place)
+{
+    struct mc_workspace *work = order->repeats->work;
+    const struct mc_weights *before = order->before_stretch;
+    size_t stretch = 0, ranks = work->ranks;
+    while (stretch + 1 < 2 * ranks && before[stretch + 1].draws <= place)
+        stretch++;
+    size_t holder = stretch < ranks ? ranks - 1 - stretch : stretch - ranks;
+    size_t left =
+        stretch < ranks ? 0 : before[ranks - holder].draws - before[ranks - 1 - holder].draws;
+    double draw =
+        holder == work->rank ? own_draw_at(order, place - before[stretch].draws + left) : 0;
+    if (mc_with_other_ranks(work))
+        mc_broadcast(&draw, sizeof draw, holder);
+    return draw;
+}
+
+static size_t all_draws(const struct mc_order *order)
+{
+    return order->before_stretch[2 * order->repeats->work->ranks].draws;
+}
+
 double mc_order_quantile(const struct mc_order *order, double probability)
 {
     /* Counting from 1 rounds as R does, which decides the tail indicators. */
-    double position = 1 + (double)(order->before[order->blocks].draws - 1) * probability;
+    double position = 1 + (double)(all_draws(order) - 1) * probability;
     size_t above = (size_t)position;
     double share = position - (double)above, low = draw_at(order, above - 1);
     double high = share > 0 ? draw_at(order, above) : low;
@@ -87,7 +150,7 @@ double mc_order_quantile(const struct mc_order *order, double probability)
 
 double mc_order_median(const struct mc_order *order)
 {
-    size_t draws = order->before[order->blocks].draws;
+    size_t draws = all_draws(order);
     double low = draw_at(order, (draws - 1) / 2), high = draw_at(order, draws / 2);
-    return isfinite(low + high) ? (low + high) / 2 : low / 2 + high / 2;
+    return mc_midpoint(low, high);
 }

@@ -1,7 +1,10 @@
-/* Sorted repeats, with an index of their weights: the source of quantiles and ranks. */
+/* Sorted repeats, with an index of their weights: the source of quantiles and ranks. Where
+ * several ranks share them, each has those that sample_sort.h gives it. */
 #pragma once
 
 #include "stats/repeats.h"
+
+#include <math.h>
 
 struct mc_weights {
     size_t weight; /* draws that get a rank */
@@ -12,10 +15,28 @@ struct mc_order {
     const struct mc_spill_array *repeats;
     size_t count, stride, blocks;
     struct mc_weights *before; /* [block + 1], for blocks of `stride` repeats */
+    double centre;
+    size_t left; /* repeats below it */
+    /* [stretch + 1]. The whole order runs through the left sides from the last rank to the first,
+     * and then through the right sides from the first to the last. */
+    struct mc_weights *before_stretch;
 };
 
-struct mc_order mc_order_index(const struct mc_spill_array *sorted, size_t count,
+static inline double mc_folding_centre(double median)
+{
+    return isfinite(median) ? median : 0;
+}
+
+static inline double mc_midpoint(double low, double high)
+{
+    return isfinite(low + high) ? (low + high) / 2 : low / 2 + high / 2;
+}
+
+/* Collective, as are the quantiles. On one rank any centre will do. */
+struct mc_order mc_order_index(const struct mc_spill_array *sorted, size_t count, double centre,
                                struct mc_arena *arena);
+/* Collective. Only one rank alone may change the centre. */
+void mc_order_fold(struct mc_order *order, double centre);
 
 double mc_order_value(const struct mc_order *order, size_t index);
 size_t mc_order_weight_before(const struct mc_order *order, size_t index, struct mc_cursor *cursor);
@@ -24,6 +45,5 @@ size_t mc_order_weight_before(const struct mc_order *order, size_t index, struct
 double mc_order_quantile(const struct mc_order *order, double probability);
 double mc_order_median(const struct mc_order *order);
 
-/* Fills scores[repeat number], folding about a finite `centre`. */
-void mc_order_scores(const struct mc_order *order, double centre,
-                     const struct mc_spill_array *scores);
+/* Fills scores[repeat number]. */
+void mc_order_scores(const struct mc_order *order, const struct mc_spill_array *scores);

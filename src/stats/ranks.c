@@ -14,6 +14,8 @@ struct ranking {
     double centre, total;
     size_t length[2];   /* of each side */
     size_t left_weight; /* of the left side */
+    size_t inward[2];   /* the weight on each side that ranks nearer the centre hold */
+    size_t below;       /* the weight on the left sides of all ranks */
     struct mc_scatter scatter;
 };
 
@@ -48,8 +50,9 @@ static size_t weight_within(const struct ranking *r, int side, size_t steps,
                             struct mc_cursor *cursor)
 {
     size_t first_right = r->length[LEFT];
-    return side ? mc_order_weight_before(r->order, first_right + steps, cursor) - r->left_weight
-                : r->left_weight - mc_order_weight_before(r->order, first_right - steps, cursor);
+    return r->inward[side] +
+           (side ? mc_order_weight_before(r->order, first_right + steps, cursor) - r->left_weight
+                 : r->left_weight - mc_order_weight_before(r->order, first_right - steps, cursor));
 }
 
 /* The weight of a side up to `edge`, after the edge has moved past all repeats that have this key.
@@ -140,7 +143,7 @@ static size_t score_side(const struct ranking *r, int side, struct mc_slice step
     bounds.first_tie = weight_past_ties(r, side, steps.first, false, inner, false, &s->cursor);
     bounds.last_tie = weight_past_ties(r, side, end, true, outer, false, &s->cursor);
     balance_ties(s->values + at, s->weights + at, NULL, steps.count, bounds,
-                 2 * (int64_t)r->left_weight - (int64_t)r->total, side ? 1 : -1, s->bulk + at);
+                 2 * (int64_t)r->below - (int64_t)r->total, side ? 1 : -1, s->bulk + at);
     r->order->repeats->work->kernels->normal_scores(s->bulk + at, steps.count, r->total);
     return bounds.start;
 }
@@ -201,27 +204,20 @@ static void score_band(void *context, size_t job, void *scratch)
     mc_scatter_add(&r->scatter, band.count, &s->scatter);
 }
 
-void mc_order_scores(const struct mc_order *order, double centre,
-                     const struct mc_spill_array *scores)
+void mc_order_scores(const struct mc_order *order, const struct mc_spill_array *scores)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_workspace *work = scores->work;
-    size_t left = 0;
-    for (size_t high = order->count; left < high;) {
-        size_t middle = left + (high - left) / 2;
-        if (mc_order_value(order, middle) < centre)
-            left = middle + 1;
-        else
-            high = middle;
-    }
-    struct mc_cursor *cursor = mc_scratch_of(work, 0);
-    mc_cursor_start(cursor, order->repeats);
+    const struct mc_weights *middle = order->before_stretch + work->ranks;
+    const struct mc_weights *left_end = middle - work->rank;
     struct ranking ranking = {
         .order = order,
-        .centre = centre,
-        .total = (double)order->before[order->blocks].weight,
-        .length = {left, order->count - left},
-        .left_weight = mc_order_weight_before(order, left, cursor),
+        .centre = order->centre,
+        .total = (double)middle[work->ranks].weight,
+        .length = {order->left, order->count - order->left},
+        .left_weight = left_end->weight - left_end[-1].weight,
+        .inward = {middle->weight - left_end->weight, middle[work->rank].weight - middle->weight},
+        .below = middle->weight,
         .scatter = mc_scatter_begin(scores, &arena),
     };
     mc_each_job(work, mc_divide_up(order->count, BAND), score_band, &ranking);

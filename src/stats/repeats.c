@@ -1,5 +1,8 @@
 #include "stats/repeats.h"
 
+#include "base/float_order.h"
+#include "parallel/ranks.h"
+
 #include <math.h>
 
 struct scratch {
@@ -35,6 +38,15 @@ static void survey_pieces(void *context, size_t job, void *scratch)
     surveying->of_job[job] = survey;
 }
 
+static void merge_surveys(struct mc_survey *survey)
+{
+    int64_t words[] = {(int64_t)mc_ordered_bits(survey->largest), survey->nan,
+                       survey->plus_infinity, survey->minus_infinity};
+    mc_merge_largest(words, MC_COUNT(words));
+    *survey = (struct mc_survey){survey->repeats, mc_from_ordered_bits((uint64_t)words[0]),
+                                 words[1], words[2], words[3]};
+}
+
 struct mc_repeats mc_repeats_survey(const struct mc_spill_array *draws,
                                     const struct mc_halves *halves, struct mc_arena *arena)
 {
@@ -56,13 +68,9 @@ struct mc_repeats mc_repeats_survey(const struct mc_spill_array *draws,
     mc_cursor_start(cursor, draws);
     for (size_t chain = 0; chain < mc_middle_count(halves); chain++)
         repeats.work->kernels->survey(mc_cursor_view(cursor, mc_middle(halves, chain), 1), 1, all);
+    if (mc_with_other_ranks(repeats.work))
+        merge_surveys(all);
     return repeats;
-}
-
-static struct mc_repeat repeat_of(double value, size_t number, size_t weight)
-{
-    /* Adding zero leaves one kind of zero. */
-    return (struct mc_repeat){value + 0.0, number << MC_WEIGHT_BITS | weight};
 }
 
 static struct mc_slice repeats_of_job(const struct mc_repeats *repeats, size_t job)
@@ -106,7 +114,7 @@ static void collect_pieces(void *context, size_t job, void *memory)
         size_t found = find_starts(values, piece.count, scratch->starts);
         for (size_t k = 0; k < found; k++, done++)
             into[done] =
-                repeat_of(values[starts[k]], numbers.first + done, starts[k + 1] - starts[k]);
+                mc_repeat_of(values[starts[k]], numbers.first + done, starts[k + 1] - starts[k]);
     }
     mc_spill_array_put(collecting->into, numbers.first, numbers.count, into);
 }
@@ -122,7 +130,7 @@ static void collect_middles(void *context, size_t job, void *memory)
     for (size_t i = 0; i < chains.count; i++) {
         size_t middle = mc_middle(repeats->halves, chains.first + i);
         scratch->repeats[i] =
-            repeat_of(MC_CURSOR_AT(&scratch->cursor, double, middle), first + i, 0);
+            mc_repeat_of(MC_CURSOR_AT(&scratch->cursor, double, middle), first + i, 0);
     }
     mc_spill_array_put(collecting->into, first, chains.count, scratch->repeats);
 }

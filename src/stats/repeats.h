@@ -14,9 +14,20 @@ struct mc_repeat {
     uint64_t tag; /* its number in the order of the draws, above its weight */
 };
 
+static inline struct mc_repeat mc_repeat_of(double value, size_t number, size_t weight)
+{
+    /* Adding zero leaves one kind of zero. */
+    return (struct mc_repeat){value + 0.0, number << MC_WEIGHT_BITS | weight};
+}
+
 static inline size_t mc_repeat_weight(struct mc_repeat repeat)
 {
     return repeat.tag % (1 << MC_WEIGHT_BITS);
+}
+
+static inline size_t mc_repeat_draws(struct mc_repeat repeat)
+{
+    return mc_larger(1, mc_repeat_weight(repeat));
 }
 
 static inline size_t mc_repeat_number(struct mc_repeat repeat)
@@ -33,7 +44,7 @@ struct mc_repeats {
     struct mc_workspace *work;
     const struct mc_halves *halves;
     const struct mc_spill_array *draws;
-    struct mc_survey survey; /* of all draws */
+    struct mc_survey survey; /* of all draws, but it counts this rank's repeats */
     size_t *first_of_job;    /* [job + 1] */
 };
 

@@ -12,7 +12,7 @@ struct mc_scatter mc_scatter_begin(const struct mc_spill_array *scores, struct m
     /* In the same file: scores are the smaller, so they overwrite only buckets that are empty. */
     scatter.buckets = *scores;
     scatter.buckets.size = sizeof(struct mc_numbered_scores);
-    scatter.bucket_size = scores->work->stack_size / sizeof(struct mc_scores);
+    scatter.bucket_size = mc_stack_room(scores->work) / sizeof(struct mc_scores);
     scatter.bucket_count = mc_divide_up(scores->count, scatter.bucket_size);
     scatter.filled = MC_NEW(arena, atomic_size_t, scatter.bucket_count);
     return scatter;
@@ -66,7 +66,7 @@ static void place_batch(void *context, size_t job, void *scratch)
     mc_spill_array_get(emptying->buckets, emptying->numbers.first + batch.first, batch.count,
                        scratch);
     if (work->status == MC_OK)
-        place(scratch, batch.count, emptying->numbers.first, (struct mc_scores *)work->stack);
+        place(scratch, batch.count, emptying->numbers.first, mc_stack_buffer(work));
 }
 
 void mc_scatter_end(struct mc_scatter *scatter)
@@ -79,6 +79,6 @@ void mc_scatter_end(struct mc_scatter *scatter)
         struct mc_slice numbers = mc_part(scores->count, scatter->bucket_size, bucket);
         struct emptying emptying = {&scatter->buckets, numbers};
         mc_each_job(work, mc_divide_up(numbers.count, MC_SCATTER_BATCH), place_batch, &emptying);
-        mc_spill_array_put(scores, numbers.first, numbers.count, work->stack);
+        mc_spill_array_put(scores, numbers.first, numbers.count, mc_stack_buffer(work));
     }
 }

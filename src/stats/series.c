@@ -1,5 +1,8 @@
 #include "stats/series.h"
 
+#include "parallel/ranks.h"
+#include "stats/sums.h"
+
 #include <math.h>
 
 /* Chan, Golub and LeVeque (1983). */
@@ -16,9 +19,15 @@ struct mc_moments mc_moments_join(struct mc_moments a, struct mc_moments b)
     };
 }
 
+/* Sums over halves: of their squares, and of powers of their means' distances from a centre. */
+struct spread {
+    double squares, first, second, fourth;
+};
+
 struct scratch {
     struct mc_cursor cursor;
     struct mc_moments moments[MC_JOB_PIECES];
+    struct spread spread;
 };
 MC_FITS_SCRATCH(struct scratch);
 
@@ -54,6 +63,38 @@ static void join_pieces(const struct mc_series *series, struct mc_cursor *cursor
     }
 }
 
+struct pooling {
+    const struct mc_series *series;
+    struct mc_centre centre;
+};
+
+static const void *sum_halves(const void *context, struct mc_slice halves, void *memory)
+{
+    const struct pooling *pooling = context;
+    struct scratch *scratch = memory;
+    struct spread sum = {0};
+    mc_cursor_start(&scratch->cursor, pooling->series->moments);
+    for (size_t half = halves.first; half < halves.first + halves.count; half++) {
+        struct mc_moments moments = MC_CURSOR_AT(&scratch->cursor, struct mc_moments, half);
+        double gap = mc_centre_distance(pooling->centre, mc_centre_of(moments));
+        sum.squares += moments.squares;
+        sum.first += gap;
+        sum.second += gap * gap;
+        sum.fourth += (gap * gap) * (gap * gap);
+    }
+    scratch->spread = sum;
+    return &scratch->spread;
+}
+
+static struct spread spread_about(const struct mc_series *series, struct mc_centre centre)
+{
+    struct mc_sum sum = {.items = 2,
+                         .size = sizeof(struct spread),
+                         .term = sum_halves,
+                         .context = &(struct pooling){series, centre}};
+    return *(const struct spread *)mc_sum_over_chains(series->work, series->halves, &sum);
+}
+
 void mc_series_pool(struct mc_series *series)
 {
     const struct mc_halves *halves = series->halves;
@@ -66,24 +107,14 @@ void mc_series_pool(struct mc_series *series)
 
     mc_cursor_start(cursor, series->moments);
     struct mc_centre mean = mc_centre_of(MC_CURSOR_AT(cursor, struct mc_moments, 0));
-    double count = (double)halves->count, squares = 0, shift = 0;
-    for (size_t half = 0; half < halves->count; half++) {
-        struct mc_moments moments = MC_CURSOR_AT(cursor, struct mc_moments, half);
-        squares += moments.squares;
-        shift += mc_centre_distance(mean, mc_centre_of(moments));
-    }
-    mean.offset += shift / count;
-
-    double second = 0, fourth = 0;
-    for (size_t half = 0; half < halves->count; half++) {
-        double gap =
-            mc_centre_distance(mean, mc_centre_of(MC_CURSOR_AT(cursor, struct mc_moments, half)));
-        second += gap * gap;
-        fourth += (gap * gap) * (gap * gap);
-    }
-    series->within = squares / (count * (double)(halves->length - 1));
-    series->between = second / (count - 1);
-    series->kurtosis = count * fourth / (second * second);
+    if (mc_with_other_ranks(series->work))
+        mc_broadcast(&mean, sizeof mean, 0);
+    double count = (double)halves->all_count;
+    mean.offset += spread_about(series, mean).first / count;
+    struct spread sum = spread_about(series, mean);
+    series->within = sum.squares / (count * (double)(halves->length - 1));
+    series->between = sum.second / (count - 1);
+    series->kurtosis = count * sum.fourth / (sum.second * sum.second);
 }
 
 bool mc_series_varies(const struct mc_series *series)

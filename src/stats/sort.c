@@ -167,8 +167,7 @@ static size_t *places_of(const struct partition *partition, size_t part)
 
 static struct mc_slice stretch_of(const struct partition *partition, size_t part)
 {
-    size_t first = partition->task.count * part / partition->parts;
-    return (struct mc_slice){first, partition->task.count * (part + 1) / partition->parts - first};
+    return mc_even_part(partition->task.count, partition->parts, part);
 }
 
 static void count_part(void *context, size_t part, void *unused)
@@ -283,29 +282,29 @@ size_t mc_sort_least_bytes(size_t count)
 static int sort_stack(void *context, size_t count, const void **sorted, struct mc_error *err)
 {
     struct mc_workspace *work = context;
-    struct mc_repeat *repeats = (struct mc_repeat *)work->stack;
+    struct mc_repeat *repeats = mc_stack_buffer(work);
     mc_sort_repeats(work, repeats, repeats + count, count);
     *sorted = repeats;
     return work->status == MC_OK ? MC_OK : mc_fail(err, work->status, "%s", work->err->message);
 }
 
-void mc_sort_spill_array(struct mc_spill_array *repeats, size_t count)
+void mc_sort_spill_array(struct mc_spill_array *repeats, struct mc_spill_array *spare, size_t count)
 {
     struct mc_workspace *work = repeats->work;
-    MC_SCOPED_SPILL_ARRAY(spare, work, work->spilling ? repeats->count : count, repeats->size);
-    if (mc_workspace_status(work) != MC_OK)
+    if (mc_workspace_status(work) != MC_OK || count == 0)
         return;
     if (!work->spilling) {
         mc_sort_repeats(work, (struct mc_repeat *)repeats->bytes.memory,
-                        (struct mc_repeat *)spare.bytes.memory, count);
+                        (struct mc_repeat *)spare->bytes.memory, count);
         return;
     }
     struct mc_spill unsorted = repeats->bytes;
-    repeats->bytes = spare.bytes;
-    spare.bytes = unsorted;
+    repeats->bytes = spare->bytes;
+    spare->bytes = unsorted;
     struct mc_sorter sorter = {
-        repeats->size, 1, work->stack, work->stack_size / (2 * repeats->size), sort_stack, work};
-    struct mc_spill_place from = {&spare.bytes, 0}, into = {&repeats->bytes, 0};
+        repeats->size, 1,   mc_stack_buffer(work), mc_stack_room(work) / (2 * repeats->size),
+        sort_stack,    work};
+    struct mc_spill_place from = {&spare->bytes, 0}, into = {&repeats->bytes, 0};
     struct mc_error err;
     mc_workspace_note(work, mc_external_sort(&sorter, count, from, into, &err), &err);
 }

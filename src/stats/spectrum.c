@@ -1,5 +1,8 @@
 #include "stats/spectrum.h"
 
+#include "parallel/ranks.h"
+#include "stats/sums.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -105,29 +108,13 @@ static void load_tile(const struct spectrum *spectrum, size_t window, size_t til
     load_values(spectrum, window, offset + spectrum->windows.points, scratch->im, scratch);
 }
 
-static size_t window_total(const struct spectrum *spectrum)
-{
-    return spectrum->series->halves->count * spectrum->windows.count;
-}
-
 /* Windows that fit a tile are shared out whole. */
 
-static size_t most_jobs(const struct mc_halves *halves)
-{
-    return mc_divide_up(mc_times(halves->count, halves->length), VALUES_PER_JOB);
-}
-
-static size_t windows_per_job(const struct spectrum *spectrum)
-{
-    return mc_divide_up(window_total(spectrum), most_jobs(spectrum->series->halves));
-}
-
-static const double *sum_windows(void *context, size_t job, void *memory)
+static const void *sum_windows(const void *context, struct mc_slice windows, void *memory)
 {
     const struct spectrum *spectrum = context;
     struct scratch *scratch = memory;
     struct mc_fft transform = in_scratch(spectrum, scratch);
-    struct mc_slice windows = mc_part(window_total(spectrum), windows_per_job(spectrum), job);
     start_cursors(spectrum, scratch);
     memset(scratch->power, 0, spectrum->tile * sizeof *scratch->power);
     for (size_t window = windows.first; window < windows.first + windows.count; window++) {
@@ -223,22 +210,51 @@ static void transform_tile(void *context, size_t tile, void *memory)
     }
 }
 
-static void sum_power(struct spectrum *spectrum)
+static void add_long_windows(struct spectrum *spectrum)
 {
     struct mc_workspace *work = spectrum->series->work;
-    if (spectrum->tiles == 1) {
-        size_t jobs = mc_divide_up(window_total(spectrum), windows_per_job(spectrum));
-        mc_sum_jobs(jobs, sum_windows, spectrum, spectrum->power);
-        return;
-    }
-    mc_each_job(work, spectrum->tiles, clear_power, spectrum);
-    for (spectrum->window = 0; spectrum->window < window_total(spectrum); spectrum->window++) {
+    size_t windows = spectrum->series->halves->count * spectrum->windows.count;
+    for (spectrum->window = 0; spectrum->window < windows; spectrum->window++) {
         start_cursors(spectrum, mc_scratch_of(work, 0));
         if (half_of(spectrum, spectrum->window, mc_scratch_of(work, 0)).squares == 0)
             continue;
         mc_each_job(work, spectrum->tiles, store_tile, spectrum);
         pass_over_columns(spectrum, spectrum->windows.points);
         mc_each_job(work, spectrum->tiles, transform_tile, spectrum);
+    }
+}
+
+static void broadcast_power(const struct spectrum *spectrum, size_t root)
+{
+    struct mc_workspace *work = spectrum->series->work;
+    for (size_t tile = 0; tile < spectrum->tiles && mc_with_other_ranks(work); tile++) {
+        struct mc_slice span = tile_span(spectrum, tile);
+        double *power =
+            mc_spill_array_view(spectrum->power, span.first, span.count, mc_scratch_of(work, 0));
+        mc_broadcast(power, span.count * sizeof *power, root);
+        mc_spill_array_put(spectrum->power, span.first, span.count, power);
+    }
+}
+
+static void sum_power(struct spectrum *spectrum)
+{
+    struct mc_workspace *work = spectrum->series->work;
+    if (spectrum->tiles == 1) {
+        struct mc_sum sum = {.items = 2 * spectrum->windows.count,
+                             .values = VALUES_PER_JOB,
+                             .size = spectrum->tile * sizeof(double),
+                             .term = sum_windows,
+                             .context = spectrum};
+        mc_spill_array_put(spectrum->power, 0, spectrum->tile,
+                           mc_sum_over_chains(work, spectrum->series->halves, &sum));
+        return;
+    }
+    /* These spectra are too long to keep one for each term, so ranks add to one in turn. */
+    mc_each_job(work, spectrum->tiles, clear_power, spectrum);
+    for (size_t rank = 0; rank < work->ranks; rank++) {
+        if (rank == work->rank)
+            add_long_windows(spectrum);
+        broadcast_power(spectrum, rank);
     }
 }
 
@@ -260,8 +276,9 @@ static void deliver(const struct spectrum *spectrum, bool subtract,
 
 size_t mc_lagged_products_bytes(const struct mc_halves *halves, size_t points)
 {
-    return mc_plus(mc_times(3, mc_stack_bytes(points, sizeof(double))),
-                   mc_stack_bytes(most_jobs(halves), mc_smaller(points, MC_TILE) * sizeof(double)));
+    return mc_plus(
+        mc_times(3, mc_stack_bytes(points, sizeof(double))),
+        mc_sum_bytes(halves, VALUES_PER_JOB, mc_smaller(points, MC_TILE) * sizeof(double)));
 }
 
 void mc_lagged_products(const struct mc_series *series, struct mc_windows windows, bool subtract,

@@ -67,30 +67,23 @@ void mc_spill_array_put(const struct mc_spill_array *array, size_t first, size_t
     mc_workspace_note(array->work, status, &err);
 }
 
-struct summing {
-    mc_summand *run;
-    void *context;
-    const struct mc_spill_array *terms;
-};
-
-static void store_term(void *context, size_t job, void *scratch)
+void mc_spill_array_reserve(struct mc_spill_array *array, size_t kept, size_t count)
 {
-    const struct summing *summing = context;
-    mc_spill_array_put(summing->terms, job, 1, summing->run(summing->context, job, scratch));
-}
-
-void mc_sum_jobs(size_t jobs, mc_summand *run, void *context, const struct mc_spill_array *total)
-{
-    MC_SCOPED_SPILL_ARRAY(terms, total->work, jobs, total->count * sizeof(double));
-    mc_each_job(total->work, jobs, store_term, &(struct summing){run, context, &terms});
-    double *buffers = mc_scratch_of(total->work, 0), *sum = mc_spill_array_place(total, 0, buffers);
-    mc_spill_array_get(&terms, 0, 1, sum);
-    for (size_t job = 1; job < jobs; job++) {
-        const double *term = mc_spill_array_view(&terms, job, 1, buffers + MC_TILE);
-        for (size_t i = 0; i < total->count; i++)
-            sum[i] += term[i];
+    if (count <= array->count)
+        return;
+    if (array->bytes.memory) {
+        struct mc_spill_array held = *array;
+        array->work->spilling = true;
+        *array = mc_spill_array_open(held.work, count, held.size);
+        mc_spill_array_put(array, 0, kept, held.bytes.memory);
+        mc_spill_array_close(&held);
+        return;
     }
-    mc_spill_array_put(total, 0, total->count, sum);
+    struct mc_error err;
+    size_t more = (count - array->count) * array->size;
+    mc_workspace_note(array->work, mc_spill_extend(&array->bytes, more, &(uint64_t){0}, &err),
+                      &err);
+    array->count = count;
 }
 
 const void *mc_cursor_buffered(struct mc_cursor *cursor, size_t first, size_t count)

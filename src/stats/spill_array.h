@@ -18,6 +18,17 @@ void mc_spill_array_close(struct mc_spill_array *array);
     struct mc_spill_array name __attribute__((cleanup(mc_spill_array_close))) =                    \
         mc_spill_array_open(work, count, size)
 
+/* Makes room for `count` elements in the latest array, and keeps the first `kept`. If it has to
+ * grow it moves to a file, and later arrays are files too. */
+void mc_spill_array_reserve(struct mc_spill_array *array, size_t kept, size_t count);
+
+/* The same bytes, as other elements. It is not to be closed. */
+static inline struct mc_spill_array mc_spill_array_as(const struct mc_spill_array *array,
+                                                      size_t count, size_t size)
+{
+    return (struct mc_spill_array){array->work, count, size, array->bytes};
+}
+
 /* How much of the stack such an array takes. */
 size_t mc_stack_bytes(size_t count, size_t size);
 
@@ -42,13 +53,6 @@ static inline void *mc_spill_array_view(const struct mc_spill_array *array, size
         mc_spill_array_get(array, first, count, buffer);
     return mc_spill_array_place(array, first, buffer);
 }
-
-/* Sets `total`, an array of at most MC_TILE doubles, to the sum of the arrays that the jobs return.
- * These wait in a spill array to be added in order: threads that took turns would crawl on busy
- * cores.
- */
-typedef const double *mc_summand(void *context, size_t job, void *scratch);
-void mc_sum_jobs(size_t jobs, mc_summand *run, void *context, const struct mc_spill_array *total);
 
 /* Reads ahead, for many small views in rising order. */
 enum { MC_CURSOR_BYTES = 64 << 10 };

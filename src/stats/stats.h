@@ -1,6 +1,6 @@
 /* From one variable's draws to its summary, as Vehtari, Gelman, Simpson, Carpenter and Bürkner
- * (2021) define it. The bits of a result depend on the draws alone: not on threads, memory or SIMD
- * variant. An undefined value is NaN, and `reasons` says why. */
+ * (2021) define it. The bits of a result depend on the draws alone: not on ranks, threads, memory
+ * or SIMD variant. An undefined value is NaN, and `reasons` says why. */
 #pragma once
 
 #include "base/arena.h"
@@ -15,11 +15,18 @@
 typedef int mc_draws_reader(void *context, size_t first_chain, size_t chains, size_t first_draw,
                             size_t draws, double *into, struct mc_error *err);
 
+/* Where ranks share a variable, each holds the chains that mc_halves_of gives it. It numbers them
+ * from 0, here and in the extras. */
 struct mc_draws {
-    size_t chains, draws; /* both at least 1 */
+    size_t chains, draws; /* of all ranks; both at least 1 */
     const double *values; /* [chain][draw]; if NULL, `read` delivers them */
     mc_draws_reader *read;
     void *context;
+};
+
+/* Over the chains that have a finite mean; NaN if none has. An undefined sd counts as 0. */
+struct mc_average_chain {
+    double mean, sd;
 };
 
 /* What is wanted beyond the summary, and where to put it. Any part may be left zero. */
@@ -31,6 +38,7 @@ struct mc_extras {
     double *quantiles;           /* [probability] */
     double *chain_mean;          /* [chain]; NaN for a chain with a non-finite draw */
     double *chain_sd;            /* [chain]; the same, and NaN for a single draw */
+    struct mc_average_chain *average_chain;
     size_t lags;
     double *autocorrelation; /* [lag], from lag 0: the values that ess_mean sums; NaN past them */
 };
@@ -77,6 +85,7 @@ struct mc_workspace_settings {
     enum mc_simd simd;
     size_t threads; /* for the work within one variable */
     size_t memory;  /* bytes; what does not fit goes to scratch files */
+    bool shared;    /* with the other ranks of a team, which must use the same variant */
 };
 
 /* Buffers and tables that are reused from one variable to the next. One caller at a time. */
@@ -85,8 +94,9 @@ struct mc_workspace *mc_workspace_new(struct mc_arena *arena,
                                       struct mc_workspace_settings settings);
 
 /* The `memory` with which a variable needs no scratch files, its own draws included. */
-size_t mc_workspace_bytes(size_t chains, size_t draws, size_t threads);
+size_t mc_workspace_bytes(size_t chains, size_t draws, size_t threads, size_t ranks);
 
-/* `extras` may be NULL. Fails only if reading the draws or using a scratch file does. */
+/* `extras` may be NULL. Fails only if reading the draws or using a scratch file does. Collective
+ * if the workspace is shared, and then all ranks get the summary. */
 int mc_summarise(struct mc_workspace *workspace, const struct mc_draws *draws,
                  const struct mc_extras *extras, struct mc_summary *summary, struct mc_error *err);

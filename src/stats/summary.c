@@ -2,7 +2,9 @@
 #include "stats/chains.h"
 #include "stats/ess.h"
 #include "stats/order.h"
+#include "stats/sample_sort.h"
 #include "stats/sort.h"
+#include "stats/sums.h"
 
 #include <float.h>
 #include <math.h>
@@ -19,33 +21,50 @@ struct variable {
     struct mc_summary *summary;
 };
 
+/* The room for repeats. What a rank receives from others is only about its share. */
+static size_t most_repeats(const struct mc_halves *halves, size_t ranks)
+{
+    size_t values = mc_times(halves->chains, halves->draws);
+    if (ranks == 1)
+        return values;
+    size_t all = mc_times(halves->all_chains, halves->draws), share = all / ranks;
+    return mc_larger(mc_larger(values, mc_plus(share, share / 2)),
+                     mc_sort_least_bytes(all) / sizeof(struct mc_repeat) / 2);
+}
+
 /* The most that the spill arrays of the stages below take at once. */
-static size_t stack_bytes(const struct mc_halves *halves)
+static size_t stack_bytes(const struct mc_halves *halves, size_t ranks)
 {
     size_t values = mc_times(halves->chains, halves->draws);
     size_t draws = mc_stack_bytes(values, sizeof(double));
+    size_t receivers = mc_stack_bytes(ranks > 1 ? values : 0, sizeof(uint32_t));
     size_t moments = mc_stack_bytes(halves->pieces, sizeof(struct mc_moments));
-    size_t repeats = mc_stack_bytes(values, sizeof(struct mc_repeat));
-    size_t passing = mc_larger(mc_plus(repeats, moments), mc_ess_bytes(halves));
-    return mc_plus(mc_plus(draws, moments), mc_plus(repeats, passing));
+    size_t repeats = mc_stack_bytes(most_repeats(halves, ranks), sizeof(struct mc_repeat));
+    size_t pooling = mc_plus(moments, mc_sum_bytes(halves, 0, MC_SMALL_TERM));
+    size_t passing = mc_larger(mc_plus(repeats, pooling), mc_ess_bytes(halves));
+    return mc_plus(mc_plus(mc_plus(draws, receivers), moments), mc_plus(repeats, passing));
 }
 
-size_t mc_workspace_bytes(size_t chains, size_t draws, size_t threads)
+size_t mc_workspace_bytes(size_t chains, size_t draws, size_t threads, size_t ranks)
 {
-    struct mc_halves halves = mc_halves_of(chains, draws);
+    /* The last rank has the most blocks, though its last one may be short. */
+    struct mc_halves halves = mc_halves_of(chains, draws, ranks - 1, ranks);
+    if (ranks > 1)
+        halves = mc_halves_of(halves.blocks * halves.block, draws, ranks - 1, ranks);
     size_t overhead = mc_workspace_overhead(threads);
     /* A workspace gives up threads until they take half of its memory at most. */
-    return mc_plus(overhead, mc_larger(threads > 1 ? overhead : 0, stack_bytes(&halves)));
+    return mc_plus(overhead, mc_larger(threads > 1 ? overhead : 0, stack_bytes(&halves, ranks)));
 }
 
-static int read_draws(const struct mc_draws *source, const struct mc_spill_array *array)
+static int read_draws(const struct mc_draws *source, size_t own_chains,
+                      const struct mc_spill_array *array)
 {
     struct mc_workspace *work = array->work;
     size_t room = work->stack_size / sizeof(double);
     size_t chains_at_once = mc_larger(1, room / source->draws);
-    for (size_t i = 0; i * chains_at_once < source->chains; i++)
+    for (size_t i = 0; i * chains_at_once < own_chains; i++)
         for (size_t j = 0; j * room < source->draws; j++) {
-            struct mc_slice chains = mc_part(source->chains, chains_at_once, i);
+            struct mc_slice chains = mc_part(own_chains, chains_at_once, i);
             struct mc_slice draws = mc_part(source->draws, room, j);
             size_t first = chains.first * source->draws + draws.first;
             double *into = mc_spill_array_place(array, first, work->stack);
@@ -104,50 +123,83 @@ static void find_quantiles(const struct variable *v, const struct mc_order *orde
     }
 }
 
-/* Fills the bulk series, whose values may take the place of the sorted repeats, and finds rhat. */
-static int rank_normalise(const struct variable *v, const struct mc_order *order,
-                          struct mc_series *bulk)
+/* Fills the bulk series from the scores of this rank's repeats, and finds rhat. */
+static void rank_normalise(const struct variable *v, const struct mc_spill_array *scores,
+                           struct mc_series *bulk)
 {
-    double median = v->summary->median;
-    MC_SCOPED_SPILL_ARRAY(scores, v->work, order->count, sizeof(struct mc_scores));
-    mc_order_scores(order, isfinite(median) ? median : 0, &scores);
-    MC_TRY(mc_workspace_status(v->work));
-
     MC_SCOPED_SPILL_ARRAY(folded_moments, v->work, v->halves.pieces, sizeof(struct mc_moments));
     struct mc_series folded = *bulk;
     folded.moments = &folded_moments;
-    mc_repeats_expand(&v->repeats, &scores, bulk, &folded);
+    mc_repeats_expand(&v->repeats, scores, bulk, &folded);
     if (!mc_series_varies(bulk))
         note(v, true, MC_REASON_CONSTANT_HALVES);
-    else if (isfinite(median)) {
+    else if (isfinite(v->summary->median)) {
         v->summary->rhat = fmax(split_rhat(bulk), split_rhat(&folded));
         note(v, !mc_series_varies(&folded), MC_REASON_FOLDED_CONSTANT);
     }
-    return MC_OK;
+}
+
+static bool wants_scores(const struct variable *v)
+{
+    return !(v->summary->reasons & MC_REASON_CONSTANT) && v->halves.length >= 2 &&
+           !v->extras->only_describes;
+}
+
+/* Finds the quantiles of `count` repeats, and if scores are wanted, puts them in `spare`. */
+static int order_repeats(const struct variable *v, struct mc_spill_array *repeats,
+                         struct mc_spill_array *spare, size_t count, double centre)
+{
+    MC_SCOPED_ARENA(arena);
+    mc_sort_spill_array(repeats, spare, count);
+    struct mc_order order = mc_order_index(repeats, count, centre, &arena);
+    MC_TRY(mc_workspace_status(v->work));
+    find_quantiles(v, &order);
+    double least = mc_order_quantile(&order, 0);
+    note(v, least == mc_order_quantile(&order, 1), MC_REASON_CONSTANT);
+    if (!wants_scores(v))
+        return MC_OK;
+    mc_order_fold(&order, mc_folding_centre(v->summary->median));
+    struct mc_spill_array scores = mc_spill_array_as(spare, count, sizeof(struct mc_scores));
+    mc_order_scores(&order, &scores);
+    return mc_workspace_status(v->work);
+}
+
+/* The same for repeats that several ranks hold: each orders some of all, for the others. */
+static int order_shared_repeats(const struct variable *v, struct mc_spill_array *own,
+                                struct mc_spill_array *spare, struct mc_exchange *exchange)
+{
+    MC_SCOPED_ARENA(arena);
+    mc_send_repeats(exchange, own, spare, &arena);
+    mc_spill_array_reserve(own, 0, spare->count);
+    MC_TRY(order_repeats(v, spare, own, exchange->received, exchange->centre));
+    if (wants_scores(v))
+        mc_fetch_scores(exchange, own, spare);
+    return mc_workspace_status(v->work);
 }
 
 static int summarise_ranks(const struct variable *v)
 {
-    MC_SCOPED_ARENA(arena);
+    struct mc_workspace *work = v->work;
+    bool shared = work->ranks > 1;
     size_t count = v->repeats.survey.repeats, values = v->draws.count;
-    MC_SCOPED_SPILL_ARRAY(sorted, v->work, mc_larger(count, mc_divide_up(values, 2)),
-                          sizeof(struct mc_repeat));
-    mc_repeats_collect(&v->repeats, &sorted);
-    mc_sort_spill_array(&sorted, count);
-    struct mc_order order = mc_order_index(&sorted, count, &arena);
-    MC_TRY(mc_workspace_status(v->work));
-    find_quantiles(v, &order);
-    bool constant = mc_order_value(&order, 0) == mc_order_value(&order, count - 1);
-    note(v, constant, MC_REASON_CONSTANT);
-    if (constant || v->halves.length < 2 || v->extras->only_describes)
-        return MC_OK;
-
-    struct mc_spill_array scores = sorted;
-    scores.count = values;
-    scores.size = sizeof(double);
+    size_t room = shared && !work->spilling ? most_repeats(&v->halves, work->ranks)
+                                            : mc_larger(count, mc_divide_up(values, 2));
+    MC_SCOPED_SPILL_ARRAY(receivers, work, shared ? count : 0, sizeof(uint32_t));
+    MC_SCOPED_SPILL_ARRAY(repeats, work, room, sizeof(struct mc_repeat));
+    struct mc_spill_array bulk_values;
     struct mc_series bulk = series_of(v, (struct mc_mapping){MC_SCALED, .scale = 1});
-    bulk.values = &scores;
-    MC_TRY(rank_normalise(v, &order, &bulk));
+    {
+        MC_SCOPED_SPILL_ARRAY(scores, work, room, sizeof(struct mc_repeat));
+        mc_repeats_collect(&v->repeats, &repeats);
+        struct mc_exchange exchange = {.receivers = &receivers, .own = count};
+        MC_TRY(mc_with_other_ranks(work) ? order_shared_repeats(v, &repeats, &scores, &exchange)
+                                         : order_repeats(v, &repeats, &scores, count, 0));
+        if (!wants_scores(v))
+            return MC_OK;
+        bulk_values = mc_spill_array_as(&repeats, values, sizeof(double));
+        bulk.values = &bulk_values;
+        rank_normalise(v, &scores, &bulk);
+    }
     struct mc_ess ess = ess_of(v, &bulk);
     v->summary->ess_bulk = ess.size;
     v->summary->ess_bulk_se = ess.error;
@@ -231,7 +283,7 @@ static void note_the_rest(const struct variable *v)
     struct mc_summary *s = v->summary;
     if (s->reasons & (MC_REASON_NAN | MC_REASON_CONSTANT))
         return;
-    note(v, v->halves.chains == 1, MC_REASON_ONE_CHAIN);
+    note(v, v->halves.all_chains == 1, MC_REASON_ONE_CHAIN);
     note(v, v->extras->superchains == 1, MC_REASON_ONE_SUPERCHAIN);
     note(v, v->halves.length < 2, MC_REASON_SHORT_FOR_RHAT);
     note(v, v->halves.length < MC_ESS_LEAST_LENGTH, MC_REASON_SHORT_FOR_ESS);
@@ -264,13 +316,15 @@ int mc_summarise(struct mc_workspace *workspace, const struct mc_draws *draws,
                  const struct mc_extras *extras, struct mc_summary *summary, struct mc_error *err)
 {
     static const struct mc_extras no_extras;
-    struct variable v = {.work = workspace,
-                         .halves = mc_halves_of(draws->chains, draws->draws),
-                         .extras = extras ? extras : &no_extras,
-                         .summary = summary};
-    size_t values = draws->chains * draws->draws;
+    struct variable v = {
+        .work = workspace,
+        .halves = mc_halves_of(draws->chains, draws->draws, workspace->rank, workspace->ranks),
+        .extras = extras ? extras : &no_extras,
+        .summary = summary};
+    size_t values = v.halves.chains * draws->draws;
     leave_undefined(&v);
-    mc_workspace_begin(workspace, stack_bytes(&v.halves), mc_sort_least_bytes(values), err);
+    mc_workspace_begin(workspace, stack_bytes(&v.halves, workspace->ranks),
+                       mc_sort_least_bytes(draws->chains * draws->draws), err);
 
     MC_SCOPED_SPILL_ARRAY(copy, workspace, draws->values ? 0 : values, sizeof(double));
     MC_SCOPED_SPILL_ARRAY(moments, workspace, v.halves.pieces, sizeof(struct mc_moments));
@@ -280,7 +334,7 @@ int mc_summarise(struct mc_workspace *workspace, const struct mc_draws *draws,
         v.draws.bytes.memory = (char *)draws->values;
         v.draws.count = values;
     } else {
-        MC_TRY(read_draws(draws, &copy));
+        MC_TRY(read_draws(draws, v.halves.chains, &copy));
     }
 
     MC_SCOPED_ARENA(arena);

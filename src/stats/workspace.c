@@ -1,9 +1,11 @@
 #include "stats/workspace.h"
 
 #include "base/arena.h"
+#include "base/guard.h"
 #include "base/size.h"
 #include "base/stop.h"
 #include "base/tasks.h"
+#include "parallel/ranks.h"
 
 enum { TWIDDLE_BYTES = 2 * MC_PADDED_TILE * sizeof(double) };
 
@@ -27,6 +29,8 @@ struct mc_workspace *mc_workspace_new(struct mc_arena *arena, struct mc_workspac
     struct mc_workspace *work = MC_NEW(arena, struct mc_workspace, 1);
     mc_arena_on_free(arena, release, work);
     work->kernels = MC_PICK_VARIANT(struct mc_stats_kernels, mc_stats_kernels, settings.simd);
+    work->rank = settings.shared ? mc_rank() : 0;
+    work->ranks = settings.shared ? mc_rank_count() : 1;
     size_t affordable = settings.memory / 2 / MC_SCRATCH_BYTES;
     work->threads = mc_larger(1, mc_smaller(settings.threads, affordable));
     size_t overhead = mc_workspace_overhead(work->threads);
@@ -68,6 +72,13 @@ int mc_workspace_status(struct mc_workspace *work)
     struct mc_error err;
     mc_workspace_note(work, mc_check_stop(&err), &err);
     return work->status;
+}
+
+bool mc_with_other_ranks(struct mc_workspace *work)
+{
+    if (work->ranks > 1 && mc_workspace_status(work) != MC_OK)
+        mc_abandon(work->status, work->err->message);
+    return work->ranks > 1;
 }
 
 struct stage {

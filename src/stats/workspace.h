@@ -16,13 +16,14 @@ enum { MC_SCRATCH_BYTES = 44 * MC_TILE };
 struct mc_workspace {
     const struct mc_stats_kernels *kernels;
     size_t threads;
-    size_t budget; /* for the stack */
-    char *scratch; /* [thread][MC_SCRATCH_BYTES] */
+    size_t rank, ranks; /* that share each variable */
+    size_t budget;      /* for the stack */
+    char *scratch;      /* [thread][MC_SCRATCH_BYTES] */
 
     struct mc_complex_array twiddles; /* of whole transforms, up to `twiddle_count` points */
     size_t twiddle_count;
 
-    bool spilling; /* spill arrays are files, and the stack is only a buffer */
+    bool spilling; /* new spill arrays are files, and the rest of the stack is a buffer */
     struct mc_arena stack_arena;
     char *stack;
     size_t stack_size, stack_used;
@@ -44,6 +45,20 @@ size_t mc_workspace_overhead(size_t threads);
 int mc_workspace_status(struct mc_workspace *work);
 /* Keeps the first failure. Returns whether `status` is MC_OK. */
 bool mc_workspace_note(struct mc_workspace *work, int status, const struct mc_error *err);
+
+/* Whether there are any. Comes before each collective call: a rank that has failed abandons the
+ * work here, so that the others take nothing from it. */
+bool mc_with_other_ranks(struct mc_workspace *work);
+
+static inline void *mc_stack_buffer(const struct mc_workspace *work)
+{
+    return work->stack + work->stack_used;
+}
+
+static inline size_t mc_stack_room(const struct mc_workspace *work)
+{
+    return work->stack_size - work->stack_used;
+}
 
 static inline void *mc_scratch_of(const struct mc_workspace *work, size_t worker)
 {

@@ -81,6 +81,15 @@ struct mc_range {
     size_t first, count;
 };
 
+/* Some of a step's chains, numbered from 0. */
+static inline struct mc_step mc_step_part(const struct mc_step *step, struct mc_range chains)
+{
+    struct mc_step part = *step;
+    part.chain += chains.first;
+    part.chains = chains.count;
+    return part;
+}
+
 /* In the two sections of statistics, columns are indices into run->stats. */
 struct mc_block_request {
     enum mc_section section;

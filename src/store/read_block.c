@@ -235,7 +235,7 @@ int mc_read_in_pass(const struct mc_step *step, const struct mc_block_request *b
 {
     size_t draws = block->section < MC_WARMUP_POSTERIOR ? step->draws : step->warmup_draws;
     bool nothing_left = also == MC_LATER_DRAWS ? block->draws.first + block->draws.count == draws
-                                               : mc_rank_count() == 1;
+                                               : mc_is_only_rank();
     return read_sources(step, block, -1, nothing_left ? MC_NOTHING_ELSE : also, values, err);
 }
 

@@ -136,7 +136,8 @@ START_TEST(threads_memory_and_variants_change_no_bit)
         for (size_t i = 0; i < MC_COUNT(layouts); i++) {
             enum mc_simd simd =
                 mc_simd_usable(i % MC_SIMD_COUNT) ? i % MC_SIMD_COUNT : MC_SIMD_COUNT - 1;
-            struct mc_workspace_settings settings = {simd, layouts[i].threads, layouts[i].memory};
+            struct mc_workspace_settings settings = {simd, layouts[i].threads, layouts[i].memory,
+                                                     false};
             ck_assert_int_eq(summarise(mc_workspace_new(&arena, settings), table, &other, &err),
                              MC_OK);
             ck_assert_uint_eq(other, first);

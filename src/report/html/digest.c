@@ -178,8 +178,8 @@ static int finish_variable(void *context, size_t index, size_t worker, struct mc
             variable->pool[variable->finite++] = variable->pool[i];
 
     MC_SCOPED_ARENA(arena);
-    struct mc_workspace *workspace =
-        mc_workspace_new(&arena, (struct mc_workspace_settings){pass->simd, 1, pass->memory});
+    struct mc_workspace *workspace = mc_workspace_new(
+        &arena, (struct mc_workspace_settings){pass->simd, 1, pass->memory, false});
     struct mc_summary summary;
     int status = mc_summarise(
         workspace, &(struct mc_draws){lagged->chains, lagged->draws, .values = lagged->values},
@@ -241,7 +241,7 @@ int mc_digest_step(struct mc_arena *arena, const struct mc_focus *focus,
         .lagged = MC_NEW(&scratch, struct thinned, columns),
         .ranked = MC_NEW(&scratch, struct thinned, columns),
         .simd = resources->simd,
-        .memory = mc_smaller(resources->memory / threads, mc_workspace_bytes(1, POOL, 1)),
+        .memory = mc_smaller(resources->memory / threads, mc_workspace_bytes(1, POOL, 1, 1)),
     };
     for (size_t c = 0; c < columns; c++)
         make_room(arena, &scratch, &pass, c, focus->lag_steps[c]);
