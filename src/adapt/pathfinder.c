@@ -19,6 +19,7 @@ struct search {
     mc_real slope, gain;        /* along the direction; of the last iteration */
     mc_real length, trial;      /* the best multiple of the direction so far, and the next to try */
     mc_real log_q;              /* of the draw from the normal approximation */
+    mc_real least_lp;           /* that the position moves for */
     struct mark risen, weighed; /* when lp last rose, and the weight */
 };
 
@@ -132,8 +133,10 @@ static void weigh(const struct optimiser *o, struct mc_path path)
         mc_copy_where(best, &log_weight, &path.log_mass[v], 1);
         mc_copy_where(best, o->searches[v].lbfgs.scale, &path.scale[v * dim], dim);
         renew(&o->searches[v].weighed, best, o->here.lp[v]);
-        best &= (o->here.lp[v] > path.lp[v] + path.least_gain) &
-                (log_weight >= path.log_weight[v] + path.least_gain);
+        best &= (log_weight >= path.log_weight[v] + path.least_gain) &
+                (o->here.lp[v] > o->searches[v].least_lp);
+        o->searches[v].least_lp =
+            mc_select(best, o->here.lp[v] + mc_typical_range(dim), o->searches[v].least_lp);
         mc_copy_where(best, &log_weight, &path.log_weight[v], 1);
         mc_copy_where(best, &o->here.position[v * dim], &path.position[v * dim], dim);
         mc_copy_where(best, &o->here.lp[v], &path.lp[v], 1);
@@ -222,8 +225,10 @@ void mc_pathfinder(struct mc_batch *batch, const mc_mask *lanes, double toleranc
     o.tolerance = tolerance;
     size_t vectors = batch->vectors;
     mc_copy_all(path.position, o.here.position, vectors * batch->dim);
-    for (size_t v = 0; v < vectors; v++)
+    for (size_t v = 0; v < vectors; v++) {
         o.going[v] = lanes[v];
+        o.searches[v].least_lp = path.lp[v] + path.least_gain;
+    }
     for (int iteration = 0; iteration < MOST_ITERATIONS && !batch->abandoned; iteration++) {
         mc_leapfrog_evaluate(&o.here, batch, o.going);
         bool going = false;

@@ -10,7 +10,7 @@
 struct mc_path {
     mc_real *position, *lp;
     mc_real *log_weight; /* of the position: -Inf unless more is known */
-    double least_gain;   /* in both, for the position to move */
+    double least_gain;   /* in weight for each move of the position, and in lp for the first */
     mc_real *scale;      /* about the sd of each coordinate there */
     /* The greatest log weight. A weight's mean is at most the target's mass, so by Markov's
      * inequality this is a lower bound, but for a few units (Grosse, Ghahramani and Adams 2015). */
