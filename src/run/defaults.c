@@ -86,6 +86,9 @@ struct mc_run_defaults mc_defaults_for(const struct mc_settings *settings,
                                        const struct mc_model *model)
 {
     const char *sampler = settings->sampler ? settings->sampler : choose_sampler(settings, model);
+    /* For Stan on lanes: enough to fill them, and four times the draws of Stan's own default. */
+    if (model->backend && !model->pointwise && strcmp(sampler, "nuts") == 0)
+        return (struct mc_run_defaults){.sampler = sampler, .chains = 16, .draws = 1000};
     /* A C model with a sampler of the user's choice, or in a sweep, has the table's defaults. */
     if (!model->pointwise ||
         (!model->backend &&

@@ -59,6 +59,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", epilog="Benchmarks: " + ", ".join(known))
     parser.add_argument("names", nargs="*", help="benchmarks or their first words; default: all")
     parser.add_argument("--write", action="store_true", help="put whole tables into the docs")
+    parser.add_argument("--all", action="store_true",
+                        help="time every public Stan program, not every fourth; it takes hours")
     options = parser.parse_args()
     chosen = dict.fromkeys(_page.matching(list(known), options.names or [""]))
     if not chosen:

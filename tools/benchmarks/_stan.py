@@ -1,5 +1,6 @@
 """CmdStan's own programs. Each is built once, in MCSWEEP_STAN or else in build/stan."""
 
+import hashlib
 import os
 import subprocess
 import sys
@@ -17,17 +18,17 @@ def use_cmdstan() -> None:
     os.environ["CXX"] = str(next(tools.glob("*-conda-*-g++")))
 
 
-def stan_program(source: Path, name: str, options: tuple[str, ...] = OPTIMISED) -> Path:
+def stan_program(source: Path, options: tuple[str, ...] = OPTIMISED) -> Path:
     folder = Path(os.environ.get("MCSWEEP_STAN", ROOT / "build/stan")).resolve()
-    program = folder / ("optimised" if options else "plain") / f"m{name.replace('-', '_')}"
-    copy = program.with_suffix(".stan")
-    if program.exists() and copy.read_text() == source.read_text():
+    text = source.read_text()
+    program = folder / f"m{hashlib.sha1((text + ' '.join(options)).encode()).hexdigest()[:16]}"
+    if program.exists():
         return program
-    print(f"Building {program}", file=sys.stderr)
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    program.unlink(missing_ok=True)
-    copy.write_text(source.read_text())
+    print(f"Building {source}", file=sys.stderr)
+    folder.mkdir(parents=True, exist_ok=True)
+    program.with_suffix(".stan").write_text(text)
     use_cmdstan()
-    subprocess.run(["make", "-C", CMDSTAN, *options, program], stdout=subprocess.DEVNULL,
-                   env=os.environ | {"PATH": f"{CMDSTAN.parent}:{os.environ['PATH']}"}, check=True)
+    subprocess.run(["make", "-C", CMDSTAN, *options, "PRECOMPILED_HEADERS=true",
+                    program], stdout=subprocess.DEVNULL, check=True,
+                   env=os.environ | {"PATH": f"{CMDSTAN.parent}:{os.environ['PATH']}"})
     return program

@@ -55,7 +55,7 @@ def bench_cmdstan() -> Iterator[Row]:
     cases: dict[str, list[float]] = {"32 chains": [], "4 chains": [], "no gradient": []}
     for source in sorted(PEERS.glob("stan/*.stan")):
         folder, model = shared("posteriors", source.stem), ROOT / "configs/posteriors" / source.stem
-        program, model = stan_program(source, source.stem), model.with_suffix(".c")
+        program, model = stan_program(source), model.with_suffix(".c")
         stan, metric = max((stan_rate(program, folder, metric), metric)
                            for metric in ("diag_e", "dense_e"))
         Path("bare.c").write_text(WITHOUT_GRADIENT % model)

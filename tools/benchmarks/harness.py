@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PEERS = ROOT / "tools/peers"
 MCSWEEP = Path(os.environ.get("MCSWEEP", ROOT / "build/src/mcsweep")).resolve()
 CMDSTAN = Path(os.environ.get("MCSWEEP_PEERS", sys.prefix)) / "bin/cmdstan"
+EVERYTHING = "--all" in sys.argv
 CPUS = sorted(os.sched_getaffinity(0))
 
 
