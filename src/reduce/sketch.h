@@ -22,6 +22,7 @@ struct mc_piece {
 void mc_gather_sketch(const struct mc_point_shape *shape, const struct mc_piece *piece,
                       double *place);
 
+/* So many draws show any region that holds about 1% of a step size's. */
 enum { MC_SKETCH_SIZE = 512, MC_SKETCH_CHAINS = MC_SKETCH_SIZE / 4, MC_PROBES = 64 };
 
 /* Evenly spaced draws from the later part of each sketched chain, to tell whether it mixes. */
