@@ -248,9 +248,10 @@ void differentiate(struct compilation *c, struct ir_function *f)
     gradient->storage = IR_ARGUMENT;
     gradient->output = gradient->varying = true;
     reverse_in_place(&s, f->body);
-    for (const struct restoration *r = s.restorations; r < s.restorations + s.restoration_count;
-         r++)
-        if (r->forward->position < r->store->variable->restore_after)
-            ir_remove(r->store);
+    for (size_t k = 0; k < s.restoration_count; k++) {
+        struct restoration r = s.restorations[k];
+        if (r.forward->position < r.store->variable->restore_after)
+            ir_remove(r.store);
+    }
     f->differentiated = true;
 }

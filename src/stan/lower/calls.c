@@ -23,8 +23,8 @@ enum fit { FIT_EXACTLY, FIT_PROMOTED, FIT_VECTORISED };
 static const struct ast_function *find(struct ast_functions functions, const char *name,
                                        struct arguments args, enum fit fit)
 {
-    for (const struct ast_function *f = functions.items; f < functions.items + functions.count;
-         f++) {
+    for (size_t k = 0; k < functions.count; k++) {
+        const struct ast_function *f = &functions.items[k];
         bool fits = f->count == args.count && equal(f->name, name);
         for (size_t i = 0; fits && i < args.count; i++) {
             int extra = extra_axes(f->parameters[i], args.items[i]);

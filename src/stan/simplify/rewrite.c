@@ -213,7 +213,8 @@ static struct ir_block *copy_inside(struct rewriter *r, struct ir *owner,
     return block;
 }
 
-/* Such a loop stays one, since each push has one pop, and they are kept or removed together. */
+/* Such a loop or branch stays one, since each push has one pop, and they are kept or removed
+ * together. */
 static bool uses_tape(const struct ir_block *block)
 {
     IR_WALK (i, block)
@@ -225,11 +226,12 @@ static bool uses_tape(const struct ir_block *block)
 static void copy_control(struct rewriter *r, struct ir *old, struct ir model)
 {
     const struct ir *head = model.args[0];
-    bool fixed = head && head->op == IR_CONSTANT;
+    bool fixed = head && head->op == IR_CONSTANT && !uses_tape(old->body) &&
+                 !(old->otherwise && uses_tape(old->otherwise));
     if (fixed && old->op == IR_IF) {
         copy_block(r, ir_is(head, false) ? old->otherwise : old->body);
     } else if (fixed && (head->number <= 1 ||
-                         (r->f->target && head->number <= MOST_TURNS && !uses_tape(old->body) &&
+                         (r->f->target && head->number <= MOST_TURNS &&
                           head->number * (old->end - old->position) <= MOST_UNROLLED))) {
         for (int turn = 0; turn < head->number; turn++) {
             old->copy = make_constant(r, IR_INT, turn);
