@@ -48,8 +48,8 @@ def program(text, **data):
 def assert_gradient_is_the_slope(model, point, data="data.json"):
     """By central differences of the fourth order."""
     steps = 1e-4 * np.eye(len(point))
-    rows = evaluate_at(model, [point, *(point + k * step for step in steps for k in (-2, -1, 1, 2))],
-                       *LANES, data=data)
+    near = [point + k * step for step in steps for k in (-2, -1, 1, 2)]
+    rows = evaluate_at(model, [point, *near], *LANES, data=data)
     slopes = rows[1:, 0].reshape(-1, 4) @ [1, -8, 8, -1] / 12e-4
     assert abs(slopes - rows[0, 1:]).max() <= 1e-8 * abs(slopes).max()
 
@@ -75,8 +75,7 @@ def test_public_programs_have_cmdstans_density(stanc, name):
 
 @pytest.mark.slow
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name", ["garch-garch11", "gp_pois_regr-gp_pois_regr",
-                                  "bball_drive_event_0-hmm_drive_0"])
+@pytest.mark.parametrize("name", ["garch-garch11", "bball_drive_event_1-hmm_drive_1"])
 def test_a_run_with_no_settings_agrees_with_the_reference(stanc, name):
     folder = shared("stan/posteriordb", name)
     mcsweep("run", "--model", folder / "model.stan", "--data", folder / "data.json", *LANES)

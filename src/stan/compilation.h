@@ -24,7 +24,8 @@ struct compilation {
     ((items) = mc_grow((c)->arena, (void *)(items), count, sizeof(__typeof__(*(items)))),          \
      (items)[(count)++] = (item))
 
+/* False if either is NULL. */
 static inline bool equal(const char *a, const char *b)
 {
-    return strcmp(a, b) == 0;
+    return a && b && strcmp(a, b) == 0;
 }

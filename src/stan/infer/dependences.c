@@ -11,7 +11,7 @@ static bool set(unsigned *marks, unsigned mark)
 static bool visit(struct ir *i, struct dependence d)
 {
     struct ir *owner = i->block->owner;
-    if ((ir_writes(i) && i->variable->marks & d.mark) ||
+    if ((i->variable && ir_writes(i) && i->variable->marks & d.mark) ||
         (i->op == IR_AGAIN && owner->marks & d.mark))
         i->marks |= d.mark;
     if (!(i->marks & d.mark))

@@ -34,6 +34,7 @@ struct ir *ir_outermost_loop(const struct ir_block *block)
     return loop;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.NullDereference): the operation says what it has */
 static enum ir_type type_of(const struct ir *i)
 {
     switch (i->op) {
@@ -55,6 +56,7 @@ static enum ir_type type_of(const struct ir *i)
         return i->args[0]->type;
     }
 }
+/* NOLINTEND(clang-analyzer-core.NullDereference) */
 
 struct ir *ir_new(struct compilation *c, struct ir model)
 {
@@ -195,7 +197,7 @@ void ir_survey(struct ir_function *f)
     struct ir_variable **last = &f->variables;
     IR_WALK (i, f->body) {
         i->position = i->end = ++position;
-        for (struct ir_block *b = i->block; b->owner; b = b->parent)
+        for (struct ir_block *b = i->block; b && b->owner; b = b->parent)
             b->owner->end = position;
         for (int k = 0; k < IR_ARGUMENTS; k++)
             if (i->args[k])

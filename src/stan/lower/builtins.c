@@ -209,16 +209,17 @@ static const struct value *is_literal(struct lowering *l, struct arguments args)
 
 static const struct value *dims(struct lowering *l, struct arguments args)
 {
-    const struct value *x = args.items[0], *sizes[MOST_AXES];
+    const struct value *x = args.items[0], **sizes = NULL;
+    size_t count = 0;
+    if (rank_of(x) == 0)
+        decline(l->c, "dims of a scalar");
     for (int axis = 0; axis < rank_of(x); axis++) {
         if (axis < x->type.arrays && axis + 1 < rank_of(x))
             check_that(l, IR_DECLINE, OP(l, IR_LESS, INTEGER(l, 0), x->sizes[axis]),
                        ARGUMENTS(value_text(l, "an empty array")));
-        sizes[axis] = value_scalar(l, x->sizes[axis]);
+        APPEND(l->c, sizes, count, value_scalar(l, x->sizes[axis]));
     }
-    if (rank_of(x) == 0)
-        decline(l->c, "dims of a scalar");
-    return make_array(l, (struct arguments){(size_t)rank_of(x), sizes});
+    return make_array(l, (struct arguments){count, sizes});
 }
 
 /* The elements in one list, with the last index fastest. */

@@ -32,7 +32,7 @@ static struct ir *first_obstacle(const struct ir *loop)
 
 static bool can_fuse(const struct ir *first, const struct ir *second)
 {
-    if (!second || second->op != IR_FOR || second->args[0] != first->args[0])
+    if (second->op != IR_FOR || second->args[0] != first->args[0])
         return false;
     IR_WALK (a, first->body)
         for (const struct ir *b = a->next_access; b && b->position <= second->end;
@@ -48,7 +48,7 @@ static bool fuse_in(struct ir_function *f, const struct ir_block *block)
     bool changed = false;
     IR_EACH (loop, block) {
         struct ir *second = loop->op == IR_FOR ? first_obstacle(loop) : NULL;
-        if (!can_fuse(loop, second)) {
+        if (!second || !can_fuse(loop, second)) {
             changed |= loop->body && fuse_in(f, loop->body);
             changed |= loop->otherwise && fuse_in(f, loop->otherwise);
             continue;

@@ -238,7 +238,7 @@ static void copy_control(struct rewriter *r, struct ir *old, struct ir model)
             copy_block(r, old->body);
         }
     } else {
-        if (old->op == IR_FOR && head->op == IR_SIZE && ir_is(head->args[1], 1))
+        if (head && old->op == IR_FOR && head->op == IR_SIZE && ir_is(head->args[1], 1))
             model.args[0] = head->args[0];
         struct ir *i = old->copy = ir_new(r->c, model);
         i->body = copy_inside(r, i, old->body);
