@@ -169,7 +169,8 @@ def test_a_branch_that_is_not_taken_does_no_harm(stanc):
 
 def test_a_scale_is_checked_beside_empty_data(stanc):
     model = program("""data { int n; vector[n] y; } parameters { real s, t; }
-        model { y ~ normal(0, s); y ~ cauchy(0, t); }""", n=0, y=[])
+        model { y ~ normal(0, s); y ~ cauchy(0, t); target += weibull_lccdf(y | 1, s + 2); }""",
+                    n=0, y=[])
     rows = evaluate_at(model, [[1, 1], [-1, 1], [1, -1]], *LANES)
     assert rows[:, 0].tolist() == [0, -np.inf, 0]
 

@@ -168,10 +168,10 @@ static void check_shared(struct lowering *l, const struct ast_function *f, struc
         if (mc_starts_with(f->name, unchecked_if_empty[i]))
             return;
     const struct scope *scope = l->scope;
-    for (size_t i = 0, first = 0; i < f->count; first += f->parameters[i++].checks) {
+    for (size_t i = 0; i < f->count; i++) {
         bind_name(l, f->parameters[i].name, promoted(l, f->parameters[i], args.items[i]));
-        for (size_t k = 0; args.items[i]->scalar && k < f->parameters[i].checks; k++)
-            lower_statement(l, f->body->items[first + k]);
+        if (args.items[i]->scalar)
+            lower_statement(l, f->parameters[i].checks);
     }
     l->scope = scope;
 }

@@ -70,7 +70,7 @@ struct ast_parameter {
     const char *name;
     enum ast_pattern pattern;
     struct ast_type type;
-    size_t checks; /* how many of the statements that open the body are for its domains */
+    struct ast *checks; /* of its domains, with which the body opens; in the library only */
 };
 
 struct ast_function {

@@ -254,17 +254,17 @@ static bool set_pattern(struct ast_parameter *parameter, const char *name)
 /* Each word before the name is a pattern, or a domain D, which adds check_D to the body. */
 static void parameter(struct parser *p, struct ast_function *f)
 {
-    struct ast_parameter result = {.name = word(p)};
-    size_t first_check = f->body->count;
+    struct ast *checks = AST_LEAF(p->c, AST_BLOCK, NULL);
+    struct ast_parameter result = {.name = word(p), .checks = checks};
     for (; !strchr(",)", peek(p)); result.name = word(p))
         if (!set_pattern(&result, result.name))
-            APPEND(p->c, f->body->items, f->body->count,
+            APPEND(p->c, checks->items, checks->count,
                    AST_LEAF(p->c, AST_CALL, mc_sprintf(p->c->arena, "check_%s", result.name)));
-    for (size_t i = first_check; i < f->body->count; i++)
-        f->body->items[i] =
-            AST(p->c, AST_CALL, f->body->items[i]->name, AST_LEAF(p->c, AST_STRING, result.name),
+    for (size_t i = 0; i < checks->count; i++)
+        checks->items[i] =
+            AST(p->c, AST_CALL, checks->items[i]->name, AST_LEAF(p->c, AST_STRING, result.name),
                 AST_LEAF(p->c, AST_NAME, result.name));
-    result.checks = f->body->count - first_check;
+    APPEND(p->c, f->body->items, f->body->count, checks);
     APPEND(p->c, f->parameters, f->count, result);
 }
 
