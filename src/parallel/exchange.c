@@ -80,18 +80,24 @@ void mc_send_parts(const struct mc_parts *parts, void *buffer, size_t most, mc_p
     await_parts(requests);
 }
 
-void mc_fetch_parts(const struct mc_parts *parts, mc_part_giver *give, void *context)
+const void *mc_fetch_parts(const struct mc_parts *parts, const void *buffer, mc_part_giver *give,
+                           void *context)
 {
     MC_SCOPED_ARENA(arena);
+    MPI_Request *answers = MC_NEW(&arena, MPI_Request, mc_rank_count());
     MPI_Request *requests = post_parts(&arena, parts, false);
     size_t count;
-    const void *elements = give(context, &count);
-    memcpy(part_of(parts, mc_rank()), elements, count * parts->size);
+    const void *own = give(context, &count);
+    if (own == buffer)
+        own = memcpy(part_of(parts, mc_rank()), own, count * parts->size);
     for (size_t turn = 1; turn < mc_rank_count(); turn++) {
-        elements = give(context, &count);
+        const void *elements = give(context, &count);
         MPI_Isend(elements, (int)(count * parts->size), MPI_BYTE, (int)in_turn(turn), PART_TAG,
-                  mc_communicator(), requests);
-        mc_await(requests, MPI_STATUS_IGNORE);
+                  mc_communicator(), answers + turn);
+        if (elements == buffer)
+            mc_await(answers + turn, MPI_STATUS_IGNORE);
     }
     await_parts(requests);
+    await_parts(answers);
+    return own;
 }

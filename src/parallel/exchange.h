@@ -23,6 +23,8 @@ typedef void mc_part_taker(void *context, const void *elements, size_t count);
 void mc_send_parts(const struct mc_parts *parts, void *buffer, size_t most, mc_part_taker *take,
                    void *context);
 
-/* Collective. The reverse: each rank answers the parts that it took, in that order. */
+/* Collective. The reverse: each rank answers the parts that it took, in that order. An answer lies
+ * in the buffer, or else stays where it is until the call ends. */
 typedef const void *mc_part_giver(void *context, size_t *count);
-void mc_fetch_parts(const struct mc_parts *parts, mc_part_giver *give, void *context);
+const void *mc_fetch_parts(const struct mc_parts *parts, const void *buffer, mc_part_giver *give,
+                           void *context);

@@ -126,8 +126,9 @@ size_t mc_ranks_on_my_cpus(void)
 void mc_await(MPI_Request *request, MPI_Status *status)
 {
     /* Seconds. Sleeping for a share of the wait so far lengthens it by no more than that share. */
-    const double spin = ranks->crowded ? 0 : 2e-3, least = 1e-4, most = 4e-3, share = 0.25;
-    enum { TESTS = 4 }; /* each may take only one step of a collective */
+    const double spin = ranks->crowded ? 0 : 2e-3, least = ranks->crowded ? 1e-3 : 0, most = 8e-3;
+    const double share = 0.25;
+    enum { TESTS = 2 }; /* each may take only one step of a collective */
     double start = MPI_Wtime();
     for (int done, tests = 1; MPI_Test(request, &done, status), !done; tests++) {
         double waited = MPI_Wtime() - start;

@@ -8,7 +8,6 @@
 #include "stats/sort.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     ROUND = 1 << 15, /* repeats that a rank sends at once */
@@ -17,7 +16,7 @@ enum {
 };
 
 struct scratch {
-    uint32_t receivers[ROUND];
+    uint16_t receivers[ROUND];
     union {
         struct mc_repeat repeats[3][ROUND];
         struct mc_scores scores[3][ROUND];
@@ -72,31 +71,26 @@ static const double *choose_splitters(struct mc_exchange *exchange,
 }
 
 /* Without a branch that depends on the distance. */
-static uint32_t receiver_of(double distance, const double *splitters, size_t ranks)
+static size_t receiver_of(double distance, const double *splitters, size_t ranks)
 {
-    size_t rank = 0;
-    for (; ranks > 1; ranks -= ranks / 2)
+    size_t rank = -(size_t)(splitters[ranks / 2] <= distance) & ranks / 2;
+    while ((ranks -= ranks / 2) > 1)
         rank += -(size_t)(splitters[rank + ranks / 2] <= distance) & ranks / 2;
-    return (uint32_t)rank;
+    return rank;
 }
 
-/* Where each rank's part begins, in starts[rank + 1] and again in next[rank]. */
-static void lay_out_parts(const uint32_t *receivers, size_t count, size_t ranks, size_t *starts,
-                          size_t *next)
+/* Fills receivers[repeat], and zeroed starts[rank + 1] with where each rank's part begins. */
+static void find_receivers(const struct mc_repeat *repeats, size_t count, double centre,
+                           const double *splitters, size_t ranks, uint16_t *receivers,
+                           size_t *starts)
 {
-    /* Two tallies, since each increment must wait for the last one in the same place. */
-    memset(starts, 0, (ranks + 1) * sizeof *starts);
-    memset(next, 0, ranks * sizeof *next);
-    for (size_t i = 0; i + 1 < count; i += 2) {
-        starts[receivers[i] + 1]++;
-        next[receivers[i + 1]]++;
+    for (size_t i = 0; i < count; i++) {
+        size_t rank = receiver_of(fabs(repeats[i].value - centre), splitters, ranks);
+        receivers[i] = (uint16_t)rank;
+        starts[rank + 1]++;
     }
-    if (count % 2)
-        next[receivers[count - 1]]++;
-    for (size_t rank = 0; rank < ranks; rank++) {
-        starts[rank + 1] += starts[rank] + next[rank];
-        next[rank] = starts[rank];
-    }
+    for (size_t rank = 0; rank < ranks; rank++)
+        starts[rank + 1] += starts[rank];
 }
 
 /* A rank that has fewer repeats than others sends none in the last rounds. */
@@ -133,23 +127,24 @@ void mc_send_repeats(struct mc_exchange *exchange, const struct mc_spill_array *
     struct mc_workspace *work = own->work;
     struct scratch *s = mc_scratch_of(work, 0);
     const double *splitters = choose_splitters(exchange, own, into, arena);
-    double centre = exchange->centre;
-    size_t ranks = work->ranks, *starts = MC_NEW(arena, size_t, 2 * ranks + 1);
-    size_t *next = starts + ranks + 1;
+    size_t ranks = work->ranks;
+    struct mc_repeat **next = MC_NEW(arena, struct mc_repeat *, ranks);
+    exchange->starts = MC_NEW(arena, size_t, mc_times(exchange->rounds, ranks + 1));
     exchange->counts = MC_NEW(arena, uint32_t, mc_times(exchange->rounds, ranks));
     struct arrival arrival = {into, exchange->counts, 0, s->repeats[RECEIVED]};
-    struct mc_parts parts = {s->repeats[GROUPED], sizeof(struct mc_repeat), starts};
     for (size_t round = 0; round < exchange->rounds && mc_with_other_ranks(work); round++) {
         struct mc_slice some = own_in_round(exchange, round);
         const struct mc_repeat *repeats =
             mc_spill_array_view(own, some.first, some.count, s->repeats[OWN]);
-        uint32_t *receivers = mc_spill_array_place(exchange->receivers, some.first, s->receivers);
-        for (size_t i = 0; i < some.count; i++)
-            receivers[i] = receiver_of(fabs(repeats[i].value - centre), splitters, ranks);
+        uint16_t *receivers = mc_spill_array_place(exchange->receivers, some.first, s->receivers);
+        size_t *starts = exchange->starts + round * (ranks + 1);
+        find_receivers(repeats, some.count, exchange->centre, splitters, ranks, receivers, starts);
         mc_spill_array_put(exchange->receivers, some.first, some.count, receivers);
-        lay_out_parts(receivers, some.count, ranks, starts, next);
+        for (size_t rank = 0; rank < ranks; rank++)
+            next[rank] = s->repeats[GROUPED] + starts[rank];
         for (size_t i = 0; i < some.count; i++)
-            s->repeats[GROUPED][next[receivers[i]]++] = repeats[i];
+            *next[receivers[i]]++ = repeats[i];
+        struct mc_parts parts = {s->repeats[GROUPED], sizeof(struct mc_repeat), starts};
         mc_send_parts(&parts, arrival.buffer, ROUND, take_repeats, &arrival);
     }
     exchange->received = arrival.done;
@@ -169,21 +164,23 @@ void mc_fetch_scores(const struct mc_exchange *exchange, const struct mc_spill_a
     MC_SCOPED_ARENA(arena);
     struct mc_workspace *work = own->work;
     struct scratch *s = mc_scratch_of(work, 0);
-    size_t *starts = MC_NEW(&arena, size_t, 2 * work->ranks + 1), *next = starts + work->ranks + 1;
+    const struct mc_scores **next = MC_NEW(&arena, const struct mc_scores *, work->ranks);
     struct mc_spill_array source = *scores;
     struct arrival arrival = {&source, exchange->counts, 0, s->scores[RECEIVED]};
-    struct mc_parts parts = {s->scores[GROUPED], sizeof(struct mc_scores), starts};
     for (size_t round = 0; round < exchange->rounds; round++) {
         struct mc_slice some = own_in_round(exchange, round);
-        const uint32_t *receivers =
+        const uint16_t *receivers =
             mc_spill_array_view(exchange->receivers, some.first, some.count, s->receivers);
         if (!mc_with_other_ranks(work))
             return;
-        lay_out_parts(receivers, some.count, work->ranks, starts, next);
-        mc_fetch_parts(&parts, give_scores, &arrival);
+        struct mc_parts parts = {s->scores[GROUPED], sizeof(struct mc_scores),
+                                 exchange->starts + round * (work->ranks + 1)};
+        for (size_t rank = 0; rank < work->ranks; rank++)
+            next[rank] = s->scores[GROUPED] + parts.starts[rank];
+        next[work->rank] = mc_fetch_parts(&parts, arrival.buffer, give_scores, &arrival);
         struct mc_scores *into = mc_spill_array_place(own, some.first, s->scores[OWN]);
         for (size_t i = 0; i < some.count; i++)
-            into[i] = s->scores[GROUPED][next[receivers[i]]++];
+            into[i] = *next[receivers[i]]++;
         mc_spill_array_put(own, some.first, some.count, into);
     }
 }

@@ -8,11 +8,12 @@
 #include "stats/repeats.h"
 
 struct mc_exchange {
-    const struct mc_spill_array *receivers; /* uint32_t [own repeat] */
+    const struct mc_spill_array *receivers; /* uint16_t [own repeat] */
     size_t own, received;                   /* repeats */
     double centre;
     size_t rounds;
-    uint32_t *counts; /* [round][turn], of what was received */
+    size_t *starts;   /* [round][rank + 1], of the parts that were sent */
+    uint32_t *counts; /* [round][turn], of those that were received */
 };
 
 /* Collective. Needs the first two members, and numbers the repeats in the order of their arrival.

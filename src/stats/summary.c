@@ -37,7 +37,7 @@ static size_t stack_bytes(const struct mc_halves *halves, size_t ranks)
 {
     size_t values = mc_times(halves->chains, halves->draws);
     size_t draws = mc_stack_bytes(values, sizeof(double));
-    size_t receivers = mc_stack_bytes(ranks > 1 ? values : 0, sizeof(uint32_t));
+    size_t receivers = mc_stack_bytes(ranks > 1 ? values : 0, sizeof(uint16_t));
     size_t moments = mc_stack_bytes(halves->pieces, sizeof(struct mc_moments));
     size_t repeats = mc_stack_bytes(most_repeats(halves, ranks), sizeof(struct mc_repeat));
     size_t pooling = mc_plus(moments, mc_sum_bytes(halves, 0, MC_SMALL_TERM));
@@ -184,7 +184,7 @@ static int summarise_ranks(const struct variable *v)
     size_t count = v->repeats.survey.repeats, values = v->draws.count;
     size_t room = shared && !work->spilling ? most_repeats(&v->halves, work->ranks)
                                             : mc_larger(count, mc_divide_up(values, 2));
-    MC_SCOPED_SPILL_ARRAY(receivers, work, shared ? count : 0, sizeof(uint32_t));
+    MC_SCOPED_SPILL_ARRAY(receivers, work, shared ? count : 0, sizeof(uint16_t));
     MC_SCOPED_SPILL_ARRAY(repeats, work, room, sizeof(struct mc_repeat));
     struct mc_spill_array bulk_values;
     struct mc_series bulk = series_of(v, (struct mc_mapping){MC_SCALED, .scale = 1});

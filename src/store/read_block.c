@@ -73,11 +73,12 @@ static void spread(const struct transfer *transfer, const char *rows, size_t str
                     chain, draw + row);
 }
 
-static struct mc_row_check begin_check(const struct transfer *transfer, size_t chain)
+static int begin_check(const struct transfer *transfer, size_t chain, struct mc_row_check *check,
+                       struct mc_error *err)
 {
     struct mc_range elements = {transfer->columns->element, transfer->column_count};
     return mc_row_check_begin(transfer->columns->array, &transfer->chains[chain], elements,
-                              transfer->also);
+                              transfer->also, check, err);
 }
 
 static int read_checked(const struct mc_strided *array, struct mc_row_check *check,
@@ -93,7 +94,8 @@ static int read_long_chain(const struct transfer *transfer, size_t chain, size_t
 {
     const struct mc_strided *array = transfer->columns->array;
     uint64_t address = address_of(transfer, chain);
-    struct mc_row_check check = begin_check(transfer, chain);
+    struct mc_row_check check;
+    MC_TRY(begin_check(transfer, chain, &check, err));
     bool in_place = array->type == MC_VALUE_REAL && stride == sizeof(double);
     bool dense = stride - width <= gap_of(array);
     size_t held_stride = dense ? stride : width;
@@ -140,7 +142,8 @@ static int read_chains(const struct transfer *transfer, struct mc_error *err)
         }
         MC_TRY(mc_spill_read(array->bytes, start, transfer->buffer, last + extent - start, err));
         for (; chain < end; chain++) {
-            struct mc_row_check check = begin_check(transfer, chain);
+            struct mc_row_check check;
+            MC_TRY(begin_check(transfer, chain, &check, err));
             MC_TRY(mc_row_check_add(&check, start, transfer->buffer, last + extent - start, err));
             MC_TRY(mc_row_check_end(&check, err));
             spread(transfer, transfer->buffer + (address_of(transfer, chain) - start), stride,

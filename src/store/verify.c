@@ -3,17 +3,20 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "hdf5/h5.h"
+#include "parallel/ranks.h"
 #include "store/checksums.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 1 << 16 };
+enum { PIECE_BYTES = 1 << 16, PIECE_CHAINS = 128 };
 static const uint64_t taken = UINT64_MAX;
 
 /* The lists have a place for each chain of the file. */
 struct mc_row_checksums {
+    struct table *table;
     struct mc_located_array of;
     size_t word, chains;
     const uint64_t *draws;          /* that each sum covers; NULL in /chain_stats */
@@ -45,9 +48,12 @@ static int by_name(const void *a, const void *b)
 struct table {
     const struct mc_located *located;
     struct mc_checksum_names names;
-    uint64_t *draws, *warmup_draws;
+    uint64_t *draws, *warmup_draws; /* until a chain is loaded, the draws that the file claims */
     size_t row_count;
     struct mc_row_checksums *rows;
+    struct mc_strided stored;
+    atomic_bool *loaded; /* [piece of the source's chains] */
+    pthread_mutex_t loading;
 };
 
 /* By name, since another tool may have added, dropped or rearranged arrays. */
@@ -73,7 +79,8 @@ static void match_arrays(struct mc_arena *arena, struct table *table)
             continue;
         bool warmup = mc_starts_with(of->group, "warmup_");
         struct mc_row_checksums *rows = &table->rows[table->row_count++];
-        *rows = (struct mc_row_checksums){.of = *of,
+        *rows = (struct mc_row_checksums){.table = table,
+                                          .of = *of,
                                           .word = found->word,
                                           .chains = located->chains,
                                           .draws = !of->draws ? NULL
@@ -106,9 +113,11 @@ static bool take_chain(const struct table *table, struct mc_source_chain *chain,
                        const struct mc_chain_checksums *sums)
 {
     const struct mc_located *located = table->located;
-    if (sums ? located->sealed && sums->draws != chain->draws : located->sealed || chain->draws)
+    if (sums ? located->sealed && sums->draws != table->draws[index]
+             : located->sealed || chain->draws)
         return false;
-    chain->draws = sums ? mc_smaller(chain->draws, sums->draws) : 0;
+    if (!located->sealed)
+        chain->draws = sums ? mc_smaller(chain->draws, sums->draws) : 0;
     table->draws[index] = sums ? sums->draws : 0;
     table->warmup_draws[index] = sums ? sums->warmup_draws : 0;
     /* Each checkpoint overwrites a chain's statistics, so until the last they may be torn. */
@@ -121,15 +130,17 @@ static bool take_chain(const struct table *table, struct mc_source_chain *chain,
     return true;
 }
 
-static int take_chains(const struct table *table, const struct mc_strided *stored,
-                       struct mc_source *source, struct mc_error *err)
+static int take_chains(const struct table *table, const struct mc_source *source, size_t from,
+                       struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
+    const struct mc_strided *stored = &table->stored;
     size_t words = table->names.count, bytes = words * sizeof(uint64_t);
     size_t all = table->located->steps * table->located->chains;
-    size_t limit = 1 + PIECE_BYTES / mc_larger(bytes, 1), first = 0, end = 0;
-    uint64_t *piece = MC_NEW(&arena, uint64_t, 2 * limit * words);
-    for (size_t i = 0; i < source->chain_count; i++) {
+    size_t limit = mc_smaller(1 + PIECE_BYTES / mc_larger(bytes, 1), PIECE_CHAINS), first = 0,
+           end = 0;
+    uint64_t *piece = mc_buffer(&arena, 2 * limit * words, sizeof *piece);
+    for (size_t i = from; i < mc_smaller(from + PIECE_CHAINS, source->chain_count); i++) {
         struct mc_source_chain *chain = &source->chains[i];
         size_t index = chain->step * table->located->chains + chain->position;
         if (index < first || index >= end) {
@@ -147,14 +158,49 @@ static int take_chains(const struct table *table, const struct mc_strided *store
     return MC_OK;
 }
 
+static void unlock(pthread_mutex_t **mutex)
+{
+    pthread_mutex_unlock(*mutex);
+}
+
+/* Makes sure of the checksums of one of the source's chains. */
+static int load_chain(struct table *table, const struct mc_source *source, size_t chain,
+                      struct mc_error *err)
+{
+    atomic_bool *loaded = &table->loaded[chain / PIECE_CHAINS];
+    if (*loaded)
+        return MC_OK;
+    pthread_mutex_t *held __attribute__((cleanup(unlock))) = &table->loading;
+    pthread_mutex_lock(held);
+    if (!*loaded)
+        MC_TRY(take_chains(table, source, chain - chain % PIECE_CHAINS, err));
+    *loaded = true;
+    return MC_OK;
+}
+
 int mc_attach_checksums(struct mc_arena *arena, struct mc_source *source,
                         const struct mc_located *located, const struct mc_strided *sums,
                         const struct mc_axis *words, struct mc_error *err)
 {
-    struct table table = {.located = located,
-                          .names = mc_checksum_names_from(words->labels, words->length)};
-    match_arrays(arena, &table);
-    return take_chains(&table, sums, source, err);
+    struct table *table = MC_NEW(arena, struct table, 1);
+    *table = (struct table){
+        .located = mc_copy(arena, located, 1, sizeof *located),
+        .names = mc_checksum_names_from(words->labels, words->length),
+        .stored = *sums,
+        .loaded = MC_NEW(arena, atomic_bool, mc_divide_up(source->chain_count, PIECE_CHAINS)),
+        .loading = PTHREAD_MUTEX_INITIALIZER,
+    };
+    match_arrays(arena, table);
+    for (const struct mc_source_chain *c = source->chains; c < source->chains + source->chain_count;
+         c++)
+        table->draws[c->step * located->chains + c->position] = c->draws;
+    /* Checksums cut no chain of a finished file, so ranks load only those of the chains they read.
+     */
+    if (located->sealed && !mc_is_only_rank())
+        return MC_OK;
+    for (size_t chain = 0; chain < source->chain_count; chain += PIECE_CHAINS)
+        MC_TRY(load_chain(table, source, chain, err));
+    return MC_OK;
 }
 
 static size_t place_of(const struct mc_row_checksums *rows, const struct mc_chain *chain)
@@ -163,12 +209,15 @@ static size_t place_of(const struct mc_row_checksums *rows, const struct mc_chai
     return stored->step * rows->chains + stored->position;
 }
 
-struct mc_row_check mc_row_check_begin(const struct mc_strided *array, const struct mc_chain *chain,
-                                       struct mc_range elements, enum mc_also_read also)
+int mc_row_check_begin(const struct mc_strided *array, const struct mc_chain *chain,
+                       struct mc_range elements, enum mc_also_read also, struct mc_row_check *check,
+                       struct mc_error *err)
 {
     const struct mc_row_checksums *rows = array->checksums;
+    *check = (struct mc_row_check){0};
     if (!rows)
-        return (struct mc_row_check){0};
+        return MC_OK;
+    MC_TRY(load_chain(rows->table, chain->source, chain->index, err));
     size_t index = place_of(rows, chain), width = rows->of.width;
     /* Ranks that share out an array's elements each check the chains that fall to theirs. */
     bool anothers = also == MC_OTHER_COLUMNS && rows->of.selected == width &&
@@ -177,16 +226,17 @@ struct mc_row_check mc_row_check_begin(const struct mc_strided *array, const str
                            ? taken
                            : atomic_exchange(&rows->checked[index], taken);
     if (checked == taken)
-        return (struct mc_row_check){0};
+        return MC_OK;
     size_t size = mc_value_bytes(array->type);
     uint64_t begin = array->offset + index * array->chain_stride * size;
     uint64_t draws = rows->draws ? mc_smaller(rows->draws[index], rows->of.draws) : 1;
-    return (struct mc_row_check){.array = array,
-                                 .chain = chain,
-                                 .begin = begin,
-                                 .next = begin + checked,
-                                 .end = begin + draws * width * size,
-                                 .resumed = also == MC_LATER_DRAWS};
+    *check = (struct mc_row_check){.array = array,
+                                   .chain = chain,
+                                   .begin = begin,
+                                   .next = begin + checked,
+                                   .end = begin + draws * width * size,
+                                   .resumed = also == MC_LATER_DRAWS};
+    return MC_OK;
 }
 
 static void add_next(struct mc_row_check *check, const void *bytes, size_t size)

@@ -33,8 +33,9 @@ struct mc_row_check {
 };
 
 /* For a read of these elements of the chain's draws. */
-struct mc_row_check mc_row_check_begin(const struct mc_strided *array, const struct mc_chain *chain,
-                                       struct mc_range elements, enum mc_also_read also);
+int mc_row_check_begin(const struct mc_strided *array, const struct mc_chain *chain,
+                       struct mc_range elements, enum mc_also_read also, struct mc_row_check *check,
+                       struct mc_error *err);
 /* These bytes have been read from `address`, which must not fall from one call to the next. */
 int mc_row_check_add(struct mc_row_check *check, uint64_t address, const void *bytes, size_t size,
                      struct mc_error *err);
