@@ -8,6 +8,9 @@
 
 enum { MC_WEIGHT_BITS = 16 };
 
+/* How far a pass over an array of repeats prefetches. */
+enum { MC_REPEATS_AHEAD = 192 };
+
 /* A repeat lies within one piece. A middle draw is a repeat of weight 0, since it gets no rank. */
 struct mc_repeat {
     double value;

@@ -85,6 +85,7 @@ static void find_receivers(const struct mc_repeat *repeats, size_t count, double
                            size_t *starts)
 {
     for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(repeats + i + MC_REPEATS_AHEAD);
         size_t rank = receiver_of(fabs(repeats[i].value - centre), splitters, ranks);
         receivers[i] = (uint16_t)rank;
         starts[rank + 1]++;
@@ -114,8 +115,10 @@ static void take_repeats(void *context, const void *elements, size_t count)
     size_t first = arrival->done;
     mc_spill_array_reserve(arrival->array, first, first + count);
     struct mc_repeat *into = mc_spill_array_place(arrival->array, first, arrival->buffer);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(into + i + MC_REPEATS_AHEAD, 1);
         into[i] = mc_repeat_of(repeats[i].value, first + i, mc_repeat_weight(repeats[i]));
+    }
     mc_spill_array_put(arrival->array, first, count, into);
     *arrival->counts++ = (uint32_t)count;
     arrival->done += count;
@@ -179,8 +182,11 @@ void mc_fetch_scores(const struct mc_exchange *exchange, const struct mc_spill_a
             next[rank] = s->scores[GROUPED] + parts.starts[rank];
         next[work->rank] = mc_fetch_parts(&parts, arrival.buffer, give_scores, &arrival);
         struct mc_scores *into = mc_spill_array_place(own, some.first, s->scores[OWN]);
-        for (size_t i = 0; i < some.count; i++)
+        for (size_t i = 0; i < some.count; i++) {
+            __builtin_prefetch(into + i + MC_REPEATS_AHEAD, 1);
+            __builtin_prefetch(next[receivers[i]] + MC_REPEATS_AHEAD);
             into[i] = *next[receivers[i]]++;
+        }
         mc_spill_array_put(own, some.first, some.count, into);
     }
 }

@@ -56,6 +56,7 @@ static size_t keep_within(const struct mc_spill_array *repeats, size_t count,
         const struct mc_repeat *from = mc_cursor_view(&scratch->cursor, some.first, some.count);
         size_t found = 0;
         for (size_t i = 0; i < some.count; i++) {
+            __builtin_prefetch(from + i + MC_REPEATS_AHEAD);
             size_t weight = mc_repeat_draws(from[i]), under = from[i].value < bracket.low;
             all += weight;
             below += weight & -under;
