@@ -10,7 +10,7 @@ enum { SHORTEST_WITH_METRIC = 10 };
 enum { MOST_TRIALS = 200 };
 /* A shorter window says too little of a mode. */
 enum { SHORTEST_WEIGHED = 15 };
-enum { FIRST_WINDOW = 5, FIRST_WINDOW_AFTER_PILOT = 24 };
+enum { FIRST_WINDOW = 5, FIRST_WINDOW_AFTER_PILOT = 24, PILOT_WINDOWS = 6 };
 
 int mc_warmup_prepare(struct mc_arena *arena, const struct mc_model *model,
                       const struct mc_sampler_options *options, const void **prepared,
@@ -21,7 +21,7 @@ int mc_warmup_prepare(struct mc_arena *arena, const struct mc_model *model,
     if (mc_setting_of(options, "metric").choice == MC_METRIC_DENSE && model->dim > MC_DENSE_LIMIT)
         return mc_fail(
             err, MC_BAD_INPUT,
-            "metric: dense is for at most %d parameters, and the model has %zu; use diag",
+            "metric: dense is for at most %d parameters, and the model has %zu; use low_rank",
             MC_DENSE_LIMIT, model->dim);
     return MC_OK;
 }
@@ -106,6 +106,39 @@ static bool may_leave_mode_after(const struct mc_gradient_warmup *self, struct m
     return window.end - window.begin >= SHORTEST_WEIGHED && window.end < self->metric_span.end;
 }
 
+/* Those of its heaviest mode, if a low-rank metric can learn from them. */
+static size_t usable_pilot_draws(const struct mc_gradient_warmup *self,
+                                 const struct mc_pilot *pilot)
+{
+    if (self->learner.kind != MC_METRIC_LOW_RANK || !mc_pilot_has_modes(pilot))
+        return 0;
+    size_t count = pilot->shape.draws / pilot->shape.modes;
+    return count < MC_FEWEST_KEPT_DRAWS ? 0 : count;
+}
+
+/* A pilot in many dimensions has no covariance, but its draws serve as windows. It takes several
+ * for the scale and the directions to fit each other. */
+static void learn_from_pilot_draws(struct mc_gradient_warmup *self, struct mc_batch *batch)
+{
+    const struct mc_pilot *pilot = batch->options->pilot;
+    const struct mc_leapfrog *end = &self->hamiltonian->end;
+    size_t count = usable_pilot_draws(self, pilot), dim = batch->dim;
+    size_t length = self->learner.low_rank.window_length = mc_smaller(count, MC_MOST_KEPT_DRAWS);
+    mc_fill(end->step, batch->vectors, 1);
+    for (size_t n = 0; n < PILOT_WINDOWS * length && !batch->abandoned; n++) {
+        const double *draw = &pilot->draws[n % count * pilot->shape.modes * dim];
+        for (size_t at = 0; at < batch->vectors * dim; at++)
+            end->position[at] = mc_splat(draw[at % dim]);
+        mc_leapfrog_evaluate(end, batch, batch->active);
+        for (size_t v = 0; v < batch->vectors; v++) {
+            mc_learner_add(&self->learner, v, batch->active[v], &end->position[v * dim],
+                           &end->force[v * dim]);
+            if ((n + 1) % length == 0)
+                mc_learner_update(&self->learner, v, length, false);
+        }
+    }
+}
+
 void mc_warmup_start(void *sampler, struct mc_batch *batch)
 {
     struct mc_gradient_warmup *self = &((struct mc_gradient_sampler *)sampler)->warmup;
@@ -118,6 +151,7 @@ void mc_warmup_start(void *sampler, struct mc_batch *batch)
         if (pilot)
             mc_learner_take_pilot(&self->learner, v, pilot);
     }
+    learn_from_pilot_draws(self, batch);
     if (self->metric_span.end > 0) {
         struct mc_window last = window_at(self, self->metric_span.end - 1);
         mc_gradient_init_start(&self->init, batch,
@@ -135,10 +169,14 @@ uint64_t mc_warmup_enter(struct mc_gradient_warmup *self, const struct mc_batch 
     struct mc_window window = window_at(self, now);
     self->tuning = tunes_at(self, batch, now);
     self->learning = window.end > 0;
+    uint64_t length = window.end - window.begin;
+    bool spares_directions = length < MC_SHORTEST_WINDOW_AFTER_PILOT &&
+                             usable_pilot_draws(self, batch->options->pilot) > 0;
+    self->learner.low_rank.window_length = spares_directions ? 0 : length;
     self->hamiltonian->step_limit = INFINITY;
     /* A better metric does more for the chain than a long trajectory, and comes sooner. */
     if (self->learning && window.end < self->metric_span.end)
-        self->hamiltonian->step_limit = 2 * (double)(window.end - window.begin);
+        self->hamiltonian->step_limit = 2 * (double)length;
     return self->learning ? window.end : self->tuning ? batch->options->warmup : UINT64_MAX;
 }
 

@@ -9,6 +9,7 @@ lane_sources += files(
   'gradient_warmup.c',
   'ladder.c',
   'lbfgs.c',
+  'low_rank.c',
   'metric_learning.c',
   'mixture_fit.c',
   'mode_search.c',

@@ -20,12 +20,17 @@ enum { FEW_COORDINATES = 32 };
 void mc_learner_describe(struct mc_metric_learner *learner, struct mc_metric_factor *metric,
                          enum mc_metric kind, size_t dim, struct mc_layout *layout)
 {
-    if (kind == MC_METRIC_AUTO && (dim == 1 || dim > MC_DENSE_AUTO_LIMIT))
+    bool automatic = kind == MC_METRIC_AUTO;
+    if (automatic && (dim == 1 || dim > MC_LOW_RANK_AUTO_LIMIT))
         kind = MC_METRIC_DIAG;
+    else if (automatic && dim > MC_DENSE_AUTO_LIMIT)
+        kind = MC_METRIC_LOW_RANK;
     *learner = (struct mc_metric_learner){.kind = kind, .metric = metric};
     *metric = (struct mc_metric_factor){.dim = dim};
-    metric->scale = mc_layout_report_array(layout, MC_REPORTED, "metric_scale", dim);
+    learner->reported_scale = mc_layout_report_array(layout, MC_REPORTED, "metric_scale", dim);
+    metric->scale = learner->reported_scale;
     metric->dense = mc_layout_report(layout, MC_REPORTED, "metric_dense");
+    metric->rank = mc_layout_index(layout, "metric_rank", 0, MC_MOST_DIRECTIONS);
     learner->position_variances = mc_moments_describe(layout, dim, false);
     learner->force_variances = mc_moments_describe(layout, dim, false);
     learner->gathering = mc_layout_state(layout, 1);
@@ -38,6 +43,17 @@ void mc_learner_describe(struct mc_metric_learner *learner, struct mc_metric_fac
         learner->force_covariance = mc_moments_describe(layout, dim, true);
         learner->matrices = mc_layout_scratch(layout, 2 * mc_triangle(dim));
     }
+    if (kind == MC_METRIC_LOW_RANK) {
+        metric->scale = mc_layout_state(layout, dim);
+        learner->low_rank = mc_low_rank_describe(metric, automatic, layout);
+    }
+}
+
+static void report_scale(const struct mc_metric_learner *learner, size_t v)
+{
+    if (learner->kind == MC_METRIC_LOW_RANK)
+        mc_metric_row_lengths(learner->metric, v,
+                              &learner->reported_scale[v * learner->metric->dim]);
 }
 
 static void make_diagonal(const struct mc_metric_factor *metric, size_t v, mc_mask lanes,
@@ -58,6 +74,7 @@ void mc_learner_start(const struct mc_metric_learner *learner, size_t v)
 {
     mc_fill(learner->work[0], learner->metric->dim, 1);
     make_diagonal(learner->metric, v, ALL_LANES, learner->work[0]);
+    report_scale(learner, v);
     learner->reach[v] = mc_splat(1);
     learner->gathering[v] = mc_splat(0);
 }
@@ -75,6 +92,9 @@ void mc_learner_add(const struct mc_metric_learner *learner, size_t v, mc_mask l
                     const mc_real *position, const mc_real *force)
 {
     mc_real *whitened = learner->whitened;
+    if (learner->kind == MC_METRIC_LOW_RANK)
+        mc_low_rank_add(&learner->low_rank, v, lanes, learner->position_variances.count[v],
+                        position, force);
     mc_metric_whiten_position(learner->metric, v, position, whitened);
     mc_moments_add(&learner->position_variances, v, lanes, whitened);
     mc_moments_add(&learner->force_variances, v, lanes, force);
@@ -155,11 +175,9 @@ static mc_mask learn_dense(const struct mc_metric_learner *learner, size_t v, mc
             forces[at] = forces[at] * both + (i == j ? prior : 0);
         }
     }
-    mc_real draws = learner->position_covariance.count[v], floor = draws / most_excess(draws);
-    lanes &= mc_definite_invert(positions, work, dim, NULL);
-    for (size_t at = 0; at < size; at++)
-        forces[at] = mc_fma(floor * floor, work[at], forces[at]);
-    lanes = mc_geometric_mean(positions, forces, dim, lanes, work);
+    mc_real draws = learner->position_covariance.count[v];
+    lanes =
+        mc_bounded_geometric_mean(positions, forces, draws / most_excess(draws), dim, lanes, work);
     lanes &= mc_packed_cholesky(positions, positions, dim);
 
     mc_real *row = &learner->metric->lower[v * size];
@@ -210,6 +228,10 @@ void mc_learner_update(const struct mc_metric_learner *learner, size_t v, uint64
     mc_real *stretch = learner->work[0];
     mc_mask promising = find_stretch(learner, v, stretch), learnt = learner->gathering[v] > 0;
     apply_stretch(metric, v, stretch);
+    if (learner->kind == MC_METRIC_LOW_RANK)
+        mc_low_rank_update(&learner->low_rank, v, stretch,
+                           most_excess(learner->position_variances.count[v]));
+    report_scale(learner, v);
     mc_moments_clear(&learner->position_variances, v, ALL_LANES);
     mc_moments_clear(&learner->force_variances, v, ALL_LANES);
     if (!metric->lower)
@@ -247,6 +269,7 @@ void mc_learner_take_pilot(const struct mc_metric_learner *learner, size_t v,
         learner->work[0][i] = mc_sqrt(mc_splat(variance));
     }
     make_diagonal(metric, v, ALL_LANES, learner->work[0]);
+    report_scale(learner, v);
     if (!metric->lower || !pilot->shape.dense)
         return;
     mc_factor_of_pilot(pilot, pilot->factor, &metric->lower[v * mc_triangle(dim)]);

@@ -1,19 +1,29 @@
 /* Learns each chain's metric from the draws and gradients of a window of warm-up. */
 #pragma once
 
+#include "adapt/low_rank.h"
 #include "adapt/moments.h"
 #include "engine/options.h"
 #include "moves/metric.h"
 
-enum mc_metric { MC_METRIC_AUTO, MC_METRIC_UNIT, MC_METRIC_DIAG, MC_METRIC_DENSE };
+enum mc_metric {
+    MC_METRIC_AUTO,
+    MC_METRIC_UNIT,
+    MC_METRIC_DIAG,
+    MC_METRIC_DENSE,
+    MC_METRIC_LOW_RANK
+};
 // clang-format off
 #define MC_METRIC_SETTING                                                                          \
     {"metric", "KIND", "The mass matrix that warm-up learns.", MC_SETTING_CHOICE,                  \
-     .choices = (const char *const[]){"auto", "unit", "diag", "dense", NULL}, .fallback = "auto"}
+     .choices = (const char *const[]){"auto", "unit", "diag", "dense", "low_rank", NULL},         \
+     .fallback = "auto"}
 // clang-format on
 
 /* The most coordinates for which a dense metric is considered, and allowed. */
 enum { MC_DENSE_AUTO_LIMIT = 256, MC_DENSE_LIMIT = 1000 };
+/* Above this, the draws that a low-rank metric keeps take too much memory to try it unasked. */
+enum { MC_LOW_RANK_AUTO_LIMIT = 4096 };
 
 struct mc_metric_learner {
     enum mc_metric kind;
@@ -21,9 +31,11 @@ struct mc_metric_learner {
     /* Of whitened positions and forces. */
     struct mc_running_moments position_variances, force_variances, position_covariance,
         force_covariance;
-    mc_real *gathering; /* [vectors]: 1 where this window's covariances are wanted */
-    mc_real *reach;     /* [vectors]: the largest sd of a whitened coordinate */
-    mc_real *whitened;  /* [dim]: the draw that was added last */
+    struct mc_low_rank_learner low_rank;
+    mc_real *reported_scale; /* [vectors][dim]: the lengths of the factor's rows */
+    mc_real *gathering;      /* [vectors]: 1 where this window's covariances are wanted */
+    mc_real *reach;          /* [vectors]: the largest sd of a whitened coordinate */
+    mc_real *whitened;       /* [dim]: the draw that was added last */
     mc_real *work[2], *matrices;
 };
 

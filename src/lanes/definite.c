@@ -55,6 +55,14 @@ mc_mask mc_geometric_mean(mc_real *a, mc_real *b, size_t dim, mc_mask lanes, mc_
     return done;
 }
 
+mc_mask mc_bounded_geometric_mean(mc_real *a, mc_real *b, mc_real floor, size_t dim, mc_mask lanes,
+                                  mc_real *work)
+{
+    lanes &= mc_definite_invert(a, work, dim, NULL);
+    mc_add_multiple(floor * floor, work, b, mc_triangle(dim));
+    return mc_geometric_mean(a, b, dim, lanes, work);
+}
+
 mc_real mc_lower_norm(const mc_real *lower, size_t dim, mc_real *work)
 {
     enum { POWER_ITERATIONS = 8 };

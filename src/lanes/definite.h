@@ -15,6 +15,11 @@ mc_mask mc_definite_invert(const mc_real *matrix, mc_real *inverse, size_t dim,
 #define mc_geometric_mean MC_VARIANT(mc_geometric_mean)
 mc_mask mc_geometric_mean(mc_real *a, mc_real *b, size_t dim, mc_mask lanes, mc_real *work);
 
+/* The same, but S stays below a / floor however small b is. */
+#define mc_bounded_geometric_mean MC_VARIANT(mc_bounded_geometric_mean)
+mc_mask mc_bounded_geometric_mean(mc_real *a, mc_real *b, mc_real floor, size_t dim, mc_mask lanes,
+                                  mc_real *work);
+
 /* The largest singular value of a lower triangle, roughly and from below. Spoils work[dim]. */
 #define mc_lower_norm MC_VARIANT(mc_lower_norm)
 mc_real mc_lower_norm(const mc_real *lower, size_t dim, mc_real *work);

@@ -34,6 +34,19 @@ MC_INLINE void mc_copy_where(mc_mask lanes, const mc_real *from, mc_real *to, si
         to[i] = mc_select(lanes, from[i], to[i]);
 }
 
+MC_INLINE void mc_scale_all(mc_real factor, mc_real *x, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        x[i] *= factor;
+}
+
+/* y += factor x */
+MC_INLINE void mc_add_multiple(mc_real factor, const mc_real *x, mc_real *y, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        y[i] = mc_fma(factor, x[i], y[i]);
+}
+
 MC_INLINE mc_real mc_inner_product(const mc_real *a, const mc_real *b, size_t count)
 {
     mc_real even = {0}, odd = {0};

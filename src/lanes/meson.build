@@ -4,6 +4,7 @@ sources += files(
 
 lane_sources += files(
   'definite.c',
+  'eigenvectors.c',
   'matrix.c',
   'random.c',
   'variates.c',

@@ -19,7 +19,7 @@ void mc_leapfrog_describe(struct mc_leapfrog *end, size_t dim, struct mc_layout 
     end->probe_lp = mc_layout_scratch(layout, 1);
 }
 
-/* Sets the probe to the position plus share |step| times column j of the metric's factor. */
+/* Sets the probe to the position plus share |step| times column j of the factor, without W. */
 static void place_probe(const struct mc_leapfrog *end, size_t v, size_t j, double share)
 {
     size_t dim = end->metric.dim;
@@ -89,7 +89,9 @@ void mc_leapfrog_evaluate(const struct mc_leapfrog *end, struct mc_batch *batch,
             continue;
         zero_invalid(end, batch, v, lanes[v]);
         if (supplied)
-            mc_metric_whiten_gradient(&end->metric, v, &end->force[v * dim]);
+            mc_metric_scale_gradient(&end->metric, v, &end->force[v * dim]);
+        if (end->metric.directions)
+            mc_metric_widen(&end->metric, v, &end->force[v * dim]);
     }
     batch->exploring = NULL;
 }

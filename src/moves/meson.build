@@ -1,5 +1,6 @@
 lane_sources += files(
   'hamiltonian.c',
   'leapfrog.c',
+  'metric.c',
   'mixture.c',
 )
