@@ -132,6 +132,22 @@ def test_cobaya_tells_what_is_derived():
     assert Path("copy.paramnames").read_text().split()[::2] == ["a", "b*", "chi2*"]
 
 
+def test_a_cobaya_chain_is_refused_until_it_is_cooled():
+    def save(temperature, parts):
+        prior, chi2 = np.full(40, 2.3), A[0] ** 2
+        rows = np.column_stack([np.ones(40), (prior + chi2 / 2) / temperature, A[0], prior, chi2])
+        np.savetxt("run.1.txt", rows, fmt="%.8g", header=f"weight minuslogpost a {parts}")
+
+    for temperature in 0.5, 3:
+        save(temperature, "minuslogprior chi2")
+        assert f"at temperature {temperature}," in complaint("reduce", "run.1.txt")
+    Path("run.updated.yaml").write_text("sampler:\n  mcmc:\n    temperature: 3\n")
+    save(3, "b c")
+    assert "at temperature 3," in complaint("reduce", "run.1.txt")
+    save(1, "minuslogprior chi2")
+    assert table("variables", "run.1.txt")["mean"][0] == pytest.approx(A[0].mean())
+
+
 @pytest.mark.parametrize("tool", ["cobaya", "montepython"])
 def test_public_weighted_chains(tool):
     folder = shared("cases", "public-chains", tool)

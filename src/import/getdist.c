@@ -9,6 +9,7 @@
 #include "input/yaml.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -93,8 +94,8 @@ static const struct mc_node *child(const struct mc_node *map, const char *key)
 }
 
 /* Cobaya samples the parameters that have a prior in ROOT.updated.yaml. Without that, only the
- * parts of the posterior are known to be derived. */
-static void find_cobaya_derived(const struct mc_input *input, bool *derived)
+ * parts of the posterior are known to be derived. Returns the temperature that it states. */
+static double read_cobaya_settings(const struct mc_input *input, bool *derived)
 {
     const struct mc_table *table = &input->text->table;
     const char *path = file_beside(input, ".updated.yaml");
@@ -114,20 +115,47 @@ static void find_cobaya_derived(const struct mc_input *input, bool *derived)
                      mc_starts_with(name, "minuslogprior__") || mc_starts_with(name, "chi2__");
     }
     const struct mc_node *heat = child(child(child(&root, "sampler"), "mcmc"), "temperature");
-    if (heat && !child(&root, "post") && strtod(heat->text, NULL) > 1)
-        mc_note("%s was sampled at temperature %.20s, and is not cooled: it is wider than the "
-                "posterior",
-                table->path, heat->text);
+    /* Cobaya's post-processing cools a chain. */
+    return heat && heat->text && !child(&root, "post") ? strtod(heat->text, NULL) : 1;
+}
+
+/* Cobaya divides the log posterior by the temperature, but not its parts. So they tell of a chain
+ * that lacks its settings, or has been cooled since. */
+static double temperature_of(const struct mc_table *table, double stated)
+{
+    size_t columns[] = {1, mc_find_column(table, "minuslogprior"), mc_find_column(table, "chi2")};
+    double x[MC_COUNT(columns)][MC_SAMPLED_ROWS], posts = 0, parts = 0, products = 0;
+    size_t rows = MC_SAMPLED_ROWS;
+    for (size_t i = 0; i < MC_COUNT(columns); i++) {
+        if (columns[i] == MC_NO_SLOT)
+            return stated;
+        rows = mc_smaller(rows, mc_sample_column(table, columns[i], x[i]));
+    }
+    for (size_t row = 0; row < rows; row++) {
+        double post = x[0][row], sum = x[1][row] + x[2][row] / 2;
+        posts += post * post;
+        parts += sum * sum;
+        products += post * sum;
+    }
+    bool proportional = products * products > (1 - 1e-10) * posts * parts;
+    return proportional ? products / posts : stated;
 }
 
 static int read_getdist(const struct mc_input *input)
 {
     const struct mc_table *table = &input->text->table;
     bool *derived = MC_NEW(input->scratch, bool, table->columns);
+    double temperature = 1;
     if (has_own_names(table))
-        find_cobaya_derived(input, derived);
+        temperature = read_cobaya_settings(input, derived);
     else
         MC_TRY(read_names(input, derived));
+    temperature = temperature_of(table, temperature);
+    if (temperature > 0 && fabs(temperature - 1) > 1e-3)
+        return mc_fail(input->opener->err, MC_BAD_INPUT,
+                       "%s was sampled at temperature %.4g, so its draws are not of the posterior; "
+                       "cool it first, with Cobaya's post or GetDist's cool",
+                       table->path, temperature);
     double weights[MC_SAMPLED_ROWS];
     struct mc_csv start = table->rows;
     if (mc_csv_next_row(&start) && mc_sample_column(table, 0, weights) == 0)
