@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from hard_targets import Hard
 from running import files, started, wait_until
 from support import ROOT, arrays, assert_same_draws, complaint, mcsweep, table
 
@@ -54,7 +55,7 @@ def test_a_mode_of_the_pilot_that_no_chain_visits_is_a_failure():
     mcsweep("run", *LINE, *SMALL, "-o", "other.h5")
     assert "no draws of x[1]" in complaint(*run, "--pilot", "other.h5")
     text = mcsweep(*run, "--pilot", "pilot.h5", "--init", "10,10", "-o", "run.h5").stdout
-    assert "No chain visits 1 of the modes" in text
+    assert "never visit 1 of the modes" in text
     assert table("curve", "run.h5").rhat_max[0] < 1.01
     mcsweep("reduce", "run.h5", "--require-converged", status=3)
 
@@ -68,6 +69,47 @@ def test_trapped_chains_are_weighed_by_mass_and_not_by_number(light, modes):
     mcsweep("run", *model, "--pilot=pilot.h5", "--step-size=1", *SMALL, "-o", "run.h5")
     weights = arrays("run.h5", ["pilot"])["pilot/mode_weight"]
     assert weights == pytest.approx([1 - light, light][:modes], rel=0.3)
+
+
+def ridges_and_blob(pairs, width):
+    """Half of the mass in each, so the mean of x[1] is 0."""
+    return Hard(f"""
+        mc_real blob = mc_normal_lpdf(x[0], -1, .01), ridges = mc_normal_lpdf(x[0], 1, .01);
+        for (int i = 1; i < {2 * pairs}; i += 2) {{
+            blob += mc_normal_lpdf(x[i], 0, .3) + mc_normal_lpdf(x[i + 1], 0, .3);
+            ridges += mc_normal_lpdf(x[i], 0, 1) + mc_normal_lpdf(x[i + 1], x[i] * x[i], {width});
+        }}
+        return mc_log_sum_exp(blob, ridges);""", (2 * pairs + 1) * [None]).save()
+
+
+@slow
+def test_brief_visits_to_a_curved_mode_do_not_pass():
+    mcsweep("run", "--model", ridges_and_blob(4, 0.02), "--chains=16", "--pilot=auto",
+            "--require-converged", "-o", "run.h5", status=3)
+
+
+@slow
+def test_a_curved_mode_that_its_normal_overrates_puts_no_other_out():
+    run = ["run", "--model", ridges_and_blob(4, 0.02), "--chains=16", "--sampler=nuts"]
+    mcsweep(*run, "--init=[[1,0,0,0,0,0,0,0,0],[-1,0,0,0,0,0,0,0,0]]", "--warmup=300",
+            "--draws=300", "-o", "pilot.h5")
+    mcsweep(*run, "--pilot=pilot.h5", "--warmup=0", "--draws=4", "--max-depth=1", "-o", "run.h5")
+    assert arrays("run.h5", ["pilot"])["pilot/mode_mean"][:, 0].min() < 0
+
+
+@slow
+def test_no_chain_need_return_to_a_cluster_in_a_heavy_tail():
+    text = mcsweep("run", "--model=student_t", "--set=nu=1", "--pilot=auto", "--sampler=adaptive",
+                   "--chains=4", "--draws=200", "-o", "run.h5").stdout
+    visits = arrays("run.h5", ["chain_stats"])["chain_stats/pilot_visits"]
+    assert not visits[..., 1].any() and "never visit" not in text
+
+
+def test_a_run_that_stood_still_on_a_narrow_peak_is_no_pilot():
+    run = ["run", "--set=weights=[0.5,0.5]", "--set=means=[[0,0],[9,9]]", "--step-size=1.7",
+           "--set=covariances=[[[1,0],[0,1]],[[1e-6,0],[0,1e-6]]]", *SMALL]
+    mcsweep(*run, "--init=[[0,0],[0,0],[0,0],[9,9]]", "-o", "pilot.h5")
+    assert "stood still" in complaint(*run, "--pilot=pilot.h5", "-o", "run.h5")
 
 
 @slow

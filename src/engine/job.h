@@ -8,7 +8,7 @@
 struct mc_starts {
     size_t point_count;
     const double *positions; /* [point_count][dim], unconstrained */
-    bool scattered;          /* they are the pilot's draws, to start near */
+    size_t scattered;        /* how many starts lie near them, if they are the pilot's draws */
     bool ranged;
     double low, high; /* constrained */
     size_t sharing;   /* consecutive chains with the same start */

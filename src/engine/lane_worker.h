@@ -40,7 +40,7 @@ struct mc_worker {
     mc_real *acceptance_sum, *moves, *start_point;
     struct mc_trace trace;
     struct mc_unvisited unvisited;
-    mc_real *visits; /* [vectors][mode of the pilot]; NULL unless it has several */
+    mc_real *visits, *visits_due; /* [vectors][mode of the pilot]; NULL unless it has several */
     /* For samplers that deliver lane by lane: transitions before the next stored draw, and the
      * place of that draw in the trace. */
     uint64_t *until_stored;

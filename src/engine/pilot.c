@@ -7,6 +7,11 @@
  * zero, the noise shrinks, and in the end the next draw is taken. */
 static const double spread = 1.5, shrinking = 0.7;
 enum { TRIES_AT_A_DRAW = 20 };
+/* Noise throws a chain off a curved ridge, and from there it may fall into another mode. So one in
+ * this many of each mode's chains gets none. */
+enum { EXACT_START_EVERY = 4 };
+/* A lighter mode may be a chance cluster in a tail, to which no chain need return. */
+static const double weight_that_matters = 0.01;
 
 void mc_start_from_pilot(struct mc_worker *worker, size_t v, mc_mask lanes, int tries)
 {
@@ -23,11 +28,12 @@ void mc_start_from_pilot(struct mc_worker *worker, size_t v, mc_mask lanes, int 
             mc_chain_in(worker, v * MC_LANES + lane)->number / worker->job->starts.sharing;
         size_t draw = (number + (size_t)(tries / TRIES_AT_A_DRAW) * modes) % pilot->shape.draws;
         const double *factor = mc_pilot_mode_factor(pilot, draw % modes);
+        bool exact = modes > 1 && number / modes % EXACT_START_EVERY == 0;
         for (size_t i = 0; lanes[lane] && i < dim; i++) {
             double offset = 0;
             for (size_t j = pilot->shape.dense ? 0 : i; j <= i; j++)
                 offset += mc_pilot_entry(pilot, factor, i, j) * noise[j][lane];
-            position[i][lane] = pilot->draws[draw * dim + i] + width * offset;
+            position[i][lane] = pilot->draws[draw * dim + i] + (exact ? 0 : width) * offset;
         }
     }
 }
@@ -35,9 +41,20 @@ void mc_start_from_pilot(struct mc_worker *worker, size_t v, mc_mask lanes, int 
 void mc_visits_describe(struct mc_worker *worker)
 {
     const struct mc_pilot *pilot = worker->job->options.pilot;
-    if (pilot && pilot->shape.modes > 1)
-        worker->visits = mc_layout_report_array(&worker->layout, MC_REPORTED, "pilot_visits",
-                                                pilot->shape.modes);
+    size_t modes = pilot ? pilot->shape.modes : 0;
+    if (modes < 2)
+        return;
+    worker->visits = mc_layout_report_array(&worker->layout, MC_REPORTED, "pilot_visits", modes);
+    worker->visits_due =
+        mc_layout_report_array(&worker->layout, MC_REPORTED, "pilot_visits_due", modes);
+}
+
+/* Chains that start in a light mode show by leaving it that it is light. */
+static double share_due(const struct mc_job *job, size_t mode)
+{
+    double weight = job->options.pilot->mode_weight[mode];
+    bool tried = mode < job->starts.scattered;
+    return tried && weight < weight_that_matters ? 0 : weight;
 }
 
 /* Of the mode's normal, at x. */
@@ -78,7 +95,9 @@ void mc_visits_update(struct mc_worker *worker, size_t count)
             home = mc_select(height > highest, mc_splat((double)k), home);
             highest = mc_max(height, highest);
         }
-        for (size_t k = 0; k < modes; k++)
-            worker->visits[row % batch->vectors * modes + k] += mc_indicator(home == (double)k);
+        for (size_t k = 0, at = row % batch->vectors * modes; k < modes; k++, at++) {
+            worker->visits[at] += mc_indicator(home == (double)k);
+            worker->visits_due[at] += share_due(worker->job, k);
+        }
     }
 }

@@ -147,20 +147,28 @@ static double *field_of(struct reader *reader, size_t chain, size_t offset)
 
 #define FIELD(name) offsetof(struct mc_chain_facts, name)
 
+static double sum_over_chains(struct reader *reader, const char *name, size_t element,
+                              double *values)
+{
+    struct mc_range chains = {0, reader->point->shape->chains};
+    read_stat_of(reader, chains, name, (struct mc_range){element, 1}, values);
+    double total = 0;
+    for (size_t chain = 0; chain < chains.count; chain++)
+        total += values[chain];
+    return total;
+}
+
+/* A few brief visits to a mode that chains can hardly enter raise no R-hat. */
 static void count_lost_modes(struct reader *reader)
 {
+    const double least_share = 0.1; /* the pilot's weights are rough */
     int stat = mc_find_chain_stat(reader->run, "pilot_visits");
     size_t chains = reader->point->shape->chains;
-    double *visits = MC_NEW(reader->arena, double, stat < 0 ? 0 : chains);
+    double *values = MC_NEW(reader->arena, double, stat < 0 ? 0 : chains);
     uint8_t lost = 0;
-    for (size_t mode = 0; stat >= 0 && mode < reader->run->chain_stats[stat].length; mode++) {
-        read_stat_of(reader, (struct mc_range){0, chains}, "pilot_visits",
-                     (struct mc_range){mode, 1}, visits);
-        double total = 0;
-        for (size_t chain = 0; chain < chains; chain++)
-            total += visits[chain];
-        lost += total == 0;
-    }
+    for (size_t mode = 0; stat >= 0 && mode < reader->run->chain_stats[stat].length; mode++)
+        lost += sum_over_chains(reader, "pilot_visits", mode, values) <
+                least_share * sum_over_chains(reader, "pilot_visits_due", mode, values);
     for (size_t chain = 0; lost && chain < chains; chain++)
         reader->point->chains[chain].lost_modes = lost;
 }

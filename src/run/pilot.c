@@ -1,5 +1,6 @@
 #include "run/pilot.h"
 
+#include "base/ordering.h"
 #include "base/size.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
@@ -111,6 +112,32 @@ static int fit_draws(struct mc_arena *arena, const struct mc_model *model,
     return mc_pilot_fit(arena, &draws, pilot, err);
 }
 
+/* A chain whose steps were too long for a narrow mode leaves too few distinct draws to fit it, and
+ * a run that began from the others would never know of it. */
+static int refuse_unfitted_peak(const struct mc_earlier_run *run, size_t width, const char *path,
+                                struct mc_error *err)
+{
+    enum { FITTED_DRAWS = 48, LEAST_STAY = 100 };
+    const double least_height = 2;
+    MC_SCOPED_ARENA(scratch);
+    size_t all = run->chains * run->draws, distinct = 0, lowest = 0, stay = 0;
+    struct mc_keyed *depths = MC_NEW(&scratch, struct mc_keyed, all);
+    for (size_t i = 0; i < all; i++)
+        depths[i].key = fmin(-run->rows[(i + 1) * width - 1], INFINITY);
+    mc_sort_keyed(depths, all);
+    while (distinct < FITTED_DRAWS && ++lowest < all)
+        distinct += depths[lowest].key > depths[lowest - 1].key;
+    while (lowest < all && depths[stay].key + least_height < depths[lowest].key)
+        stay++;
+    if (stay < mc_larger(run->draws / 4, LEAST_STAY))
+        return MC_OK;
+    return mc_fail(
+        err, MC_BAD_INPUT,
+        "a chain of %s stood still at a higher density than the rest reached, perhaps in "
+        "a narrow mode; give a run whose chains all move, or use --pilot auto",
+        path);
+}
+
 /* Collective; only rank 0 gets it. */
 static int pilot_of_run(struct mc_arena *arena, const struct mc_plan *plan, const char *path,
                         struct mc_pilot **pilot, struct mc_error *err)
@@ -121,6 +148,10 @@ static int pilot_of_run(struct mc_arena *arena, const struct mc_plan *plan, cons
     MC_TRY(mc_shared_name(&scratch, path, &path, err));
     MC_TRY(mc_read_earlier_run(&scratch, path, model, &plan->resources,
                                mc_pilot_rows_wanted(model->dim), &run, err));
+    if (mc_names_run(plan->settings->pilot))
+        MC_TRY(MC_ON_FIRST_RANK(
+            refuse_unfitted_peak(&run, model->parameter_columns + 1, plan->settings->pilot, err),
+            err));
     MC_TRY(MC_ON_FIRST_RANK(fit_draws(arena, model, &run, pilot, err), err));
     /* An init that the pilot itself began from has served its turn. */
     if (*pilot && plan->settings->init.kind != MC_INIT_MODEL &&

@@ -10,8 +10,12 @@
 
 enum { MOST_DENSE_DIM = 256, DRAWS_PER_DENSE_DIM = 10, MOST_STARTS = 256 };
 
-/* Far below any weight that matters, since a normal approximation can underrate a mode. */
+/* Far below any weight that matters, since a distant mode moves the mean. */
 static const double least_log_weight = -12;
+/* Each direction in which the density departs from a mode's normal adds about a half to the
+ * variance of their log ratio. It may be a thousand times thinner, as across a curved ridge, or
+ * wider, if chains have not mixed. */
+static const double log_error_per_misfit = 14;
 /* In interquartile ranges from the median. Farther draws belong to a mode too small to be found,
  * or to a tail that has no variance. */
 static const double outlying = 20;
@@ -85,6 +89,34 @@ static bool factor_of(struct mc_pilot_shape shape, const double *covariance, siz
     return usable;
 }
 
+static double squared_distance(const struct fit *fit, const struct mode *mode, const double *point)
+{
+    MC_SCOPED_ARENA(arena);
+    size_t dim = fit->shape.dim;
+    double *z = MC_NEW(&arena, double, dim), squares = 0;
+    for (size_t i = 0; i < dim; i++)
+        z[i] = (point[i] - mode->mean[i]) / (fit->shape.dense ? 1 : mode->factor[i]);
+    if (fit->shape.dense)
+        mc_forward_substitute(mode->factor, z, dim);
+    for (size_t i = 0; i < dim; i++)
+        squares += z[i] * z[i];
+    return squares;
+}
+
+/* The variance of lp less the log density of the mode's normal. */
+static double misfit_of(const struct fit *fit, const struct mode *mode)
+{
+    size_t dim = fit->shape.dim;
+    double squares = 0;
+    for (size_t member = 0; member < mode->count; member++) {
+        const double *row = row_of(fit, mode, member);
+        double excess =
+            row[dim] - mode->mean[dim] + (squared_distance(fit, mode, row) - (double)dim) / 2;
+        squares += excess * excess;
+    }
+    return squares / (double)mode->count;
+}
+
 static void measure(const struct fit *fit, struct mode *mode)
 {
     size_t dim = fit->shape.dim, size = mc_pilot_factor_size(fit->shape);
@@ -123,38 +155,33 @@ static void find_revisits(const struct mc_pilot_draws *draws, const size_t *labe
     }
 }
 
-/* Relative to the mode of most mass. Where chains do not mix, their numbers say nothing. Weights
- * are rounded, so that the last bit of the C library's exp and log plays no part in them. */
+/* Relative to the mode of most mass. Where chains do not mix, their numbers count only as far as
+ * the normals leave the masses in doubt. Weights are rounded, so that the last bit of the C
+ * library's exp and log plays no part in them. */
 static void weigh(const struct fit *fit, struct mode *modes, size_t count)
 {
     const struct mode *heaviest = modes;
     for (const struct mode *mode = modes; mode < modes + count; mode++)
         if (mode->log_mass > heaviest->log_mass)
             heaviest = mode;
+    double overrated = fmin(misfit_of(fit, heaviest), (double)fit->shape.dim / 2);
     for (struct mode *mode = modes; mode < modes + count; mode++) {
         double log_weight = mode->log_mass - heaviest->log_mass;
         if (!isfinite(log_weight))
-            mode->weight = 0;
-        else if (!fit->draws->has_lp || (mode->revisited && heaviest->revisited))
-            mode->weight = (double)mode->count / (double)heaviest->count;
-        else
-            mode->weight = log_weight > least_log_weight ? (float)exp(log_weight) : 0;
+            continue;
+        mode->weight = (double)mode->count / (double)heaviest->count;
+        if (!fit->draws->has_lp || (mode->revisited && heaviest->revisited))
+            continue;
+        double most = log_weight + log_error_per_misfit * (overrated + misfit_of(fit, mode));
+        log_weight = fmin(fmax(log(mode->weight), log_weight), most);
+        mode->weight = most > least_log_weight ? (float)exp(log_weight) : 0;
     }
 }
 
 /* The sd of a mode along the line to another, as a share of their distance. */
 static double reach(const struct fit *fit, const struct mode *from, const struct mode *to)
 {
-    MC_SCOPED_ARENA(arena);
-    size_t dim = fit->shape.dim;
-    double *z = MC_NEW(&arena, double, dim), squares = 0;
-    for (size_t i = 0; i < dim; i++)
-        z[i] = (to->mean[i] - from->mean[i]) / (fit->shape.dense ? 1 : from->factor[i]);
-    if (fit->shape.dense)
-        mc_forward_substitute(from->factor, z, dim);
-    for (size_t i = 0; i < dim; i++)
-        squares += z[i] * z[i];
-    return 1 / sqrt(squares);
+    return 1 / sqrt(squared_distance(fit, from, to->mean));
 }
 
 static void absorb(const struct fit *fit, struct mode *into, struct mode *other)

@@ -25,7 +25,7 @@ static int make_job(struct mc_arena *arena, struct mc_plan *plan, struct mc_erro
     if (plan->pilot && plan->pilot->shape.draws)
         job->starts = (struct mc_starts){.point_count = plan->pilot->shape.draws,
                                          .positions = plan->pilot->draws,
-                                         .scattered = true,
+                                         .scattered = plan->settings->chains / job->starts.sharing,
                                          .sharing = job->starts.sharing};
     MC_TRY(mc_check_scale_names(&job->options, job->model, err));
     return mc_job_prepare(arena, job, err);

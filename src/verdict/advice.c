@@ -187,7 +187,8 @@ static void say_not_converged(struct advice *advice)
             "never visit. It is narrow or curved: try --sampler jump, or reparameterise the model.",
             totals->abandoning_chains);
     if (best->failures & MC_FAILS_LOST_MODE)
-        SAY("No chain visits %u of the modes that the pilot found.", best->chains->lost_modes);
+        SAY("Chains seldom or never visit %u of the modes that the pilot found.",
+            best->chains->lost_modes);
     if (best->failures & MC_FAILS_DROPPED_MODE)
         SAY_OF(best->dropped_mode.column,
                "Chain %" PRId64 " cannot be dropped: it moves, and lies apart from the others in "
