@@ -10,6 +10,14 @@ MC_INLINE mc_real mc_stan_hypot(mc_real a, mc_real b)
     return mc_sqrt(mc_square(a * scale) + mc_square(b * scale)) / scale;
 }
 
+/* Several times faster than SLEEF's, and good to 1e-14, but not exact for whole numbers. */
+MC_INLINE mc_real mc_stan_quick_pow(mc_real x, mc_real y)
+{
+    mc_real exponent = y * mc_log(x), result = mc_exp(exponent);
+    mc_mask usual = mc_abs(exponent) < 32;
+    return mc_all(usual) ? result : mc_select(usual, result, mc_pow(x, y));
+}
+
 /* The series is several times faster than SLEEF, but its error is absolute. */
 static inline mc_real mc_stan_lgamma(mc_real x)
 {

@@ -132,6 +132,11 @@ static struct ir *fold_select(struct ir *const *x)
     return NULL;
 }
 
+static bool is_continuous(const struct ir *i)
+{
+    return i->varying && i->op != IR_CONVERT && i->op != IR_CALL && i->op != IR_SELECT;
+}
+
 struct ir *fold(struct rewriter *r, struct ir *model)
 {
     enum ir_op op = model->op;
@@ -165,6 +170,11 @@ struct ir *fold(struct rewriter *r, struct ir *model)
         return a == b ? a : !is_constant(a) ? NULL : ir_is(a, op == IR_OR) ? a : b;
     case IR_SELECT:
         return fold_select(model->args);
+    case IR_CALL:
+        /* A power of a parameter need not be exact, as one of data or of whole numbers must. */
+        if (equal(model->text, "mc_pow") && r->f->masked && is_continuous(a))
+            model->text = "mc_stan_quick_pow";
+        return NULL;
     case IR_PARTIAL:
         return !b->varying || r->f->differentiated ? a : NULL;
     case IR_DETACH:
