@@ -78,7 +78,8 @@ def test_public_programs_have_cmdstans_density(stanc, name):
 @pytest.mark.parametrize("name", ["garch-garch11", "bball_drive_event_1-hmm_drive_1"])
 def test_a_run_with_no_settings_agrees_with_the_reference(stanc, name):
     folder = shared("stan/posteriordb", name)
-    mcsweep("run", "--model", folder / "model.stan", "--data", folder / "data.json", *LANES)
+    mcsweep("run", "--model", folder / "model.stan", "--data", folder / "data.json", *LANES,
+            "--output", "run.h5", "--require-converged")
     reference = pd.read_csv(folder / "reference.csv", index_col="parameter")
     ours = table("variables", "run.h5").set_index("variable").loc[reference.index]
     assert ours.ess_bulk.min() > 400
@@ -183,18 +184,28 @@ def test_nested_sums_keep_their_coefficients(stanc):
 
 def test_indices_are_checked_for_each_data_set(stanc):
     text = """data { int n; int k; } parameters { vector[2] x; }
-        model { for (i in 1:n) target += x[k]; if (x[1] > 5) target += x[n + 1]; }"""
+        model { for (i in 1:n) target += x[k]; }"""
     assert evaluate_at(program(text, n=0, k=10**9), [[1, 2]], *LANES).tolist() == [[0, 0, 0]]
     check = ("check", "--model", "model.stan", "--data", "data.json", *LANES)
     program(text, n=1, k=3)
     assert "the index 3 of x is out of the range 1 to 2" in complaint(*check)
-    program(text, n=2, k=1)
-    assert "cannot run on lanes, because of an error under a branch" in complaint(*check)
+
+
+def test_an_index_is_out_of_range_only_for_the_lanes_that_get_to_it(stanc):
+    model = program("""data { int far; } parameters { vector[2] x; }
+        model { vector[2] v = x .* x; array[2] int k = {1, 2};
+                for (i in 1:far % 7) { if (x[1] > 5) v[far] = v[k[far]]; v[i] *= v[1]; }
+                target += sum(v); }""", far=10**9 + 3)
+    assert evaluate_at(model, [[2, 3]], *LANES).tolist() == [[160, 32 + 288, 96]]
+    np.savetxt("points.csv", [[2, 3], [6, 3]], delimiter=",")
+    assert "the index 1000000003 of k is out of the range 1 to 2" in mcsweep(
+        "evaluate", "--model", model, "--data", "data.json", "--at", "points.csv", *LANES,
+        status=2).stderr
 
 
 @pytest.mark.parametrize("statements, construct", [
     ("real s = x; while (s < 9) s *= 2; target += s;", "while loop that depends on a parameter"),
-    ("target += [1, x][1 + (x > 0)];", "index or size that depends on a parameter"),
+    ("target += [1, x][1 + (x > 0)];", "index that depends on a parameter"),
     ("if (x > 0) x ~ normal(0, 1);", "constant terms matter"),
     ("target += log_mix(0.5, normal_lupdf(x | 0, 1), cauchy_lupdf(x | 0, 1));", "terms matter"),
     ("int n = 3; for (i in 1:n) n -= 1;", "upper limit changes"),

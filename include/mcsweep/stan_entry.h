@@ -24,7 +24,8 @@ static void mc_stan_density(struct mc_stan_call *call, const void *position, voi
     *(mc_real *)lp = density(d, position, d->dim, slopes, call->workspace, &r);
     for (unsigned left = mc_lane_bits(r.format != 0) & call->lanes; left; left &= left - 1) {
         int lane = __builtin_ctz(left);
-        mc_stan_fail(&(struct mc_stan_run){.call = call, .lane = lane}, MC_STAN_CHECK_REJECT,
+        mc_stan_fail(&(struct mc_stan_run){.call = call, .lane = lane},
+                     r.fatal[lane] ? MC_STAN_CHECK_FATAL : MC_STAN_CHECK_REJECT,
                      (const char *)(uintptr_t)r.format[lane], r.numbers[0][lane],
                      r.numbers[1][lane], r.numbers[2][lane]);
     }

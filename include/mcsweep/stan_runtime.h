@@ -221,6 +221,7 @@ MC_INLINE void mc_stan_reserve(long *size, long count)
 /* The first check that each lane failed: the address of its format, or zero, and its numbers. */
 struct mc_stan_rejections {
     mc_bits format;
+    mc_mask fatal;
     mc_real numbers[3];
 };
 
@@ -230,18 +231,20 @@ struct mc_stan_rejections {
         struct mc_stan_rejections *restrict rejections
 
 /* It makes no call, which would cost the loop around it its registers. */
-MC_INLINE void mc_stan_reject(volatile struct mc_stan_rejections *r, mc_mask good,
-                              const char *format, int count, const mc_real *numbers)
+MC_INLINE void mc_stan_reject(volatile struct mc_stan_rejections *r, enum mc_stan_check kind,
+                              mc_mask good, const char *format, int count, const mc_real *numbers)
 {
     mc_mask first = ~good & (r->format == 0);
     r->format |= (mc_bits)first & (uintptr_t)format;
+    if (kind == MC_STAN_CHECK_FATAL)
+        r->fatal |= first;
     for (int i = 0; i < count; i++)
         r->numbers[i] = mc_select(first, numbers[i], r->numbers[i]);
 }
 
-#define MC_STAN_REQUIRE(condition, format, ...)                                                    \
+#define MC_STAN_REQUIRE(kind, condition, format, ...)                                              \
     if (__builtin_expect(!mc_all(condition), 0))                                                   \
-    mc_stan_reject(rejections, condition, format,                                                  \
+    mc_stan_reject(rejections, MC_STAN_CHECK_##kind, condition, format,                            \
                    sizeof((mc_real[]){__VA_ARGS__}) / sizeof(mc_real), (mc_real[]){__VA_ARGS__})
 
 MC_INLINE mc_mask mc_stan_mask(bool condition)

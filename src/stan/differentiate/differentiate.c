@@ -151,8 +151,9 @@ static void reverse_write(struct sweep *s, struct ir *i)
             contribute(s, i, 1, adjoint);
     }
     if (v->array && v->varying) {
-        struct ir *old = push_and_pop(&forward, &s->b, IR_ACCESS(&forward, IR_LOAD, v, i->args[0]));
+        struct ir *old = push_and_pop(&forward, &s->b, ir_load_of(&forward, i));
         struct restoration r = {i, IR_ACCESS(&s->b, IR_STORE, v, recall(s->c, i->args[0]), old)};
+        r.store->speculative = i->speculative;
         APPEND(s->c, s->restorations, s->restoration_count, r);
     }
 }

@@ -46,7 +46,8 @@ static void emit_check(struct emitter *e, const struct ir *i)
     for (int k = 1; k < IR_ARGUMENTS && i->args[k]; k++)
         message = FORMAT(e, "%s, %s", message, c_value(e, i->args[k], i->varying));
     if (i->varying)
-        LINE(e, "MC_STAN_REQUIRE(%s, %s);", c_value(e, i->args[0], true), message);
+        LINE(e, "MC_STAN_REQUIRE(%s, %s, %s);", faults[i->fault], c_value(e, i->args[0], true),
+             message);
     else
         LINE(e, "MC_STAN_CHECK(%s, %s, %s);", faults[i->fault], c_value(e, i->args[0], false),
              message);

@@ -61,7 +61,7 @@ static const char *uniform_part(const struct ir *i, const struct ir **value)
         *value = i;
         return "an integer division";
     case IR_CHECK:
-        return i->fault == IR_REJECT ? NULL : "an index or size";
+        return i->fault == IR_DECLINE ? "a size" : NULL;
     default:
         return NULL;
     }

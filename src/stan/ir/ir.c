@@ -144,6 +144,13 @@ struct ir *ir_add(struct ir_builder *b, struct ir model)
     return i;
 }
 
+struct ir *ir_load_of(struct ir_builder *b, const struct ir *access)
+{
+    struct ir *load = IR_ACCESS(b, IR_LOAD, access->variable, access->args[0]);
+    load->speculative = access->speculative;
+    return load;
+}
+
 struct ir *ir_convert(struct ir_builder *b, struct ir *value, enum ir_type type)
 {
     if (value->type == type)

@@ -222,6 +222,8 @@ struct ir *ir_add(struct ir_builder *b, struct ir model);
 #define IR(b, operation, ...) ir_add(b, (struct ir){.op = (operation), .args = {__VA_ARGS__}})
 #define IR_ACCESS(b, operation, v, ...)                                                            \
     ir_add(b, (struct ir){.op = (operation), .variable = (v), .args = {__VA_ARGS__}})
+/* Loads the element that an instruction accesses. */
+struct ir *ir_load_of(struct ir_builder *b, const struct ir *access);
 /* A number is true if it is not zero. */
 struct ir *ir_convert(struct ir_builder *b, struct ir *value, enum ir_type type);
 

@@ -10,15 +10,15 @@ struct mask {
 static void mask_effect(struct ir_builder *b, struct ir *i, struct mask mask)
 {
     struct ir_variable *v = i->variable;
-    if (i->op == IR_CHECK && i->fault == IR_REJECT) {
+    /* The setup does not stop at an index that is out of range here, since no lane may get to it.
+     */
+    i->speculative |= v && v->array && i->args[0];
+    if (i->op == IR_CHECK && i->fault != IR_DECLINE) {
         i->args[0] = IR(b, IR_OR, i->args[0], IR(b, IR_NOT, mask.lanes));
-    } else if (i->op == IR_CHECK && i->fault == IR_FATAL) {
-        i->fault = IR_DECLINE;
-        i->text = mc_sprintf(b->c->arena, "an error under a branch on a parameter: %s", i->text);
-    } else if ((i->op == IR_STORE || i->op == IR_ACCUMULATE) && v->varying && !v->unmasked) {
-        struct ir *otherwise = i->op == IR_STORE && v->home->depth < mask.depth
-                                   ? IR_ACCESS(b, IR_LOAD, v, i->args[0])
-                                   : ir_constant(b->c, v->type, 0);
+    } else if (v && (i->op == IR_STORE || i->op == IR_ACCUMULATE) && v->varying && !v->unmasked) {
+        struct ir *otherwise = ir_constant(b->c, v->type, 0);
+        if (i->op == IR_STORE && v->home->depth < mask.depth)
+            otherwise = ir_load_of(b, i);
         i->args[1] = IR(b, IR_SELECT, mask.lanes, i->args[1], otherwise);
     }
 }
