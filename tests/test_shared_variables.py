@@ -69,8 +69,14 @@ def test_through_scratch_files(column):
 
 
 @slow
-def test_ties_that_overfill_one_rank():
-    assert_same(4, save(np.sign(normal(512, 1000)) * (normal(512, 1000, seed=2) < 2)))
+def test_three_distinct_values():
+    assert_same(4, save(np.sign(normal(512, 1001)) * (normal(512, 1001, seed=2) < 2)))
+
+
+@slow
+def test_distances_that_tie_by_rounding_overload_one_rank():
+    z = normal(512, 1000)
+    assert_same(4, save(np.where(z > -0.1, 1e20, z)))
 
 
 @slow

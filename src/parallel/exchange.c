@@ -80,16 +80,15 @@ void mc_send_parts(const struct mc_parts *parts, void *buffer, size_t most, mc_p
     await_parts(requests);
 }
 
-const void *mc_fetch_parts(const struct mc_parts *parts, const void *buffer, mc_part_giver *give,
-                           void *context)
+void mc_fetch_parts(const struct mc_parts *parts, const void *buffer, mc_part_giver *give,
+                    void *context)
 {
     MC_SCOPED_ARENA(arena);
     MPI_Request *answers = MC_NEW(&arena, MPI_Request, mc_rank_count());
     MPI_Request *requests = post_parts(&arena, parts, false);
     size_t count;
     const void *own = give(context, &count);
-    if (own == buffer)
-        own = memcpy(part_of(parts, mc_rank()), own, count * parts->size);
+    memcpy(part_of(parts, mc_rank()), own, count * parts->size);
     for (size_t turn = 1; turn < mc_rank_count(); turn++) {
         const void *elements = give(context, &count);
         MPI_Isend(elements, (int)(count * parts->size), MPI_BYTE, (int)in_turn(turn), PART_TAG,
@@ -99,5 +98,4 @@ const void *mc_fetch_parts(const struct mc_parts *parts, const void *buffer, mc_
     }
     await_parts(requests);
     await_parts(answers);
-    return own;
 }

@@ -24,8 +24,7 @@ void mc_send_parts(const struct mc_parts *parts, void *buffer, size_t most, mc_p
                    void *context);
 
 /* Collective. The reverse: each rank answers the parts that it took, in that order. An answer lies
- * in the buffer, or else stays where it is after the call. Returns the rank's answer to itself,
- * which need not be copied to its part. */
+ * in the buffer, or else stays where it is until the call ends. */
 typedef const void *mc_part_giver(void *context, size_t *count);
-const void *mc_fetch_parts(const struct mc_parts *parts, const void *buffer, mc_part_giver *give,
-                           void *context);
+void mc_fetch_parts(const struct mc_parts *parts, const void *buffer, mc_part_giver *give,
+                    void *context);

@@ -25,8 +25,7 @@ struct mc_teams mc_choose_teams(const struct mc_pass *pass)
         variables += p->sketch_only ? 0 : p->shape->columns;
         blocks = mc_smaller(blocks, mc_halves_of(p->shape->chains, p->shape->draws, 0, 1).blocks);
     }
-    size_t largest = mc_smaller(mc_smaller(mc_rank_count(), blocks), MC_MOST_SHARING_RANKS);
-    for (size_t size = 2; size <= largest; size++)
+    for (size_t size = 2; size <= mc_smaller(mc_rank_count(), blocks); size++)
         if (time_with(size, variables, blocks, threads) <
             time_with(best, variables, blocks, threads))
             best = size;

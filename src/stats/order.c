@@ -100,6 +100,8 @@ void mc_order_fold(struct mc_order *order, double centre)
 /* The draw that has `place` others of this rank before it. */
 static double own_draw_at(const struct mc_order *order, size_t place)
 {
+    if (place + 1 == order->before[order->blocks].draws)
+        return mc_order_value(order, order->count - 1);
     size_t block = 0;
     for (size_t step = MOST_BLOCKS; step > 0; step /= 2)
         if (block + step < order->blocks && order->before[block + step].draws <= place)

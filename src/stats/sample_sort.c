@@ -8,15 +8,18 @@
 #include "stats/sort.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     ROUND = 1 << 15, /* repeats that a rank sends at once */
     LEAST_SAMPLE = 1 << 14,
     SAMPLE_PER_RANK = 128,
+    JOINS = 1 << 30,
 };
 
 struct scratch {
-    uint16_t receivers[ROUND];
+    uint32_t receivers[ROUND]; /* or JOINS plus the index of an equal repeat */
+    uint16_t places[ROUND];
     union {
         struct mc_repeat repeats[3][ROUND];
         struct mc_scores scores[3][ROUND];
@@ -79,19 +82,67 @@ static size_t receiver_of(double distance, const double *splitters, size_t ranks
     return rank;
 }
 
-/* Fills receivers[repeat], and zeroed starts[rank + 1] with where each rank's part begins. */
-static void find_receivers(const struct mc_repeat *repeats, size_t count, double centre,
-                           const double *splitters, size_t ranks, uint16_t *receivers,
-                           size_t *starts)
+/* A value that is frequent enough to overload a rank is at that rank's splitter. Its repeats in one
+ * round travel as one, which this stands for. */
+struct tie {
+    size_t index, weight;
+};
+
+static uint32_t join_tie(struct tie *tie, const struct mc_repeat *repeats, size_t index,
+                         uint32_t receiver)
 {
+    size_t weight = mc_repeat_weight(repeats[index]);
+    if (weight == 0)
+        return receiver;
+    if (tie->weight && repeats[tie->index].value == repeats[index].value &&
+        tie->weight + weight < 1 << MC_WEIGHT_BITS) {
+        tie->weight += weight;
+        return JOINS + (uint32_t)tie->index;
+    }
+    *tie = (struct tie){index, weight};
+    return receiver;
+}
+
+struct partition {
+    size_t ranks;
+    double centre;
+    const double *splitters;
+    struct tie *ties; /* [rank][side] */
+    size_t *next;     /* [rank] */
+};
+
+/* Fills zeroed starts[rank + 1] with where each rank's part begins. */
+static void find_receivers(struct partition p, const struct mc_repeat *repeats, size_t count,
+                           uint32_t *receivers, size_t *starts)
+{
+    memset(p.ties, 0, 2 * p.ranks * sizeof *p.ties);
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(repeats + i + MC_REPEATS_AHEAD);
-        size_t rank = receiver_of(fabs(repeats[i].value - centre), splitters, ranks);
-        receivers[i] = (uint16_t)rank;
-        starts[rank + 1]++;
+        double distance = fabs(repeats[i].value - p.centre);
+        uint32_t rank = (uint32_t)receiver_of(distance, p.splitters, p.ranks);
+        if (__builtin_expect(distance == p.splitters[rank], 0))
+            rank = join_tie(&p.ties[2 * rank + (repeats[i].value > p.centre)], repeats, i, rank);
+        receivers[i] = rank;
+        if (rank < JOINS)
+            starts[rank + 1]++;
     }
-    for (size_t rank = 0; rank < ranks; rank++)
+    for (size_t rank = 0; rank < p.ranks; rank++) {
+        p.next[rank] = starts[rank];
         starts[rank + 1] += starts[rank];
+    }
+}
+
+static void group_by_receiver(size_t *next, const struct mc_repeat *repeats, size_t count,
+                              uint16_t *places, struct scratch *s)
+{
+    for (size_t i = 0; i < count; i++)
+        if (s->receivers[i] < JOINS) {
+            places[i] = (uint16_t)next[s->receivers[i]]++;
+            s->repeats[GROUPED][places[i]] = repeats[i];
+        } else {
+            places[i] = places[s->receivers[i] - JOINS];
+            s->repeats[GROUPED][places[i]].tag += mc_repeat_weight(repeats[i]);
+        }
 }
 
 /* A rank that has fewer repeats than others sends none in the last rounds. */
@@ -131,7 +182,9 @@ void mc_send_repeats(struct mc_exchange *exchange, const struct mc_spill_array *
     struct scratch *s = mc_scratch_of(work, 0);
     const double *splitters = choose_splitters(exchange, own, into, arena);
     size_t ranks = work->ranks;
-    struct mc_repeat **next = MC_NEW(arena, struct mc_repeat *, ranks);
+    struct partition partition = {ranks, exchange->centre, splitters,
+                                  MC_NEW(arena, struct tie, 2 * ranks),
+                                  MC_NEW(arena, size_t, ranks)};
     exchange->starts = MC_NEW(arena, size_t, mc_times(exchange->rounds, ranks + 1));
     exchange->counts = MC_NEW(arena, uint32_t, mc_times(exchange->rounds, ranks));
     struct arrival arrival = {into, exchange->counts, 0, s->repeats[RECEIVED]};
@@ -139,14 +192,11 @@ void mc_send_repeats(struct mc_exchange *exchange, const struct mc_spill_array *
         struct mc_slice some = own_in_round(exchange, round);
         const struct mc_repeat *repeats =
             mc_spill_array_view(own, some.first, some.count, s->repeats[OWN]);
-        uint16_t *receivers = mc_spill_array_place(exchange->receivers, some.first, s->receivers);
+        uint16_t *places = mc_spill_array_place(exchange->places, some.first, s->places);
         size_t *starts = exchange->starts + round * (ranks + 1);
-        find_receivers(repeats, some.count, exchange->centre, splitters, ranks, receivers, starts);
-        mc_spill_array_put(exchange->receivers, some.first, some.count, receivers);
-        for (size_t rank = 0; rank < ranks; rank++)
-            next[rank] = s->repeats[GROUPED] + starts[rank];
-        for (size_t i = 0; i < some.count; i++)
-            *next[receivers[i]]++ = repeats[i];
+        find_receivers(partition, repeats, some.count, s->receivers, starts);
+        group_by_receiver(partition.next, repeats, some.count, places, s);
+        mc_spill_array_put(exchange->places, some.first, some.count, places);
         struct mc_parts parts = {s->repeats[GROUPED], sizeof(struct mc_repeat), starts};
         mc_send_parts(&parts, arrival.buffer, ROUND, take_repeats, &arrival);
     }
@@ -164,28 +214,21 @@ static const void *give_scores(void *context, size_t *count)
 void mc_fetch_scores(const struct mc_exchange *exchange, const struct mc_spill_array *scores,
                      const struct mc_spill_array *own)
 {
-    MC_SCOPED_ARENA(arena);
     struct mc_workspace *work = own->work;
     struct scratch *s = mc_scratch_of(work, 0);
-    const struct mc_scores **next = MC_NEW(&arena, const struct mc_scores *, work->ranks);
     struct mc_spill_array source = *scores;
     struct arrival arrival = {&source, exchange->counts, 0, s->scores[RECEIVED]};
-    for (size_t round = 0; round < exchange->rounds; round++) {
-        struct mc_slice some = own_in_round(exchange, round);
-        const uint16_t *receivers =
-            mc_spill_array_view(exchange->receivers, some.first, some.count, s->receivers);
-        if (!mc_with_other_ranks(work))
-            return;
+    for (size_t round = 0; round < exchange->rounds && mc_with_other_ranks(work); round++) {
         struct mc_parts parts = {s->scores[GROUPED], sizeof(struct mc_scores),
                                  exchange->starts + round * (work->ranks + 1)};
-        for (size_t rank = 0; rank < work->ranks; rank++)
-            next[rank] = s->scores[GROUPED] + parts.starts[rank];
-        next[work->rank] = mc_fetch_parts(&parts, arrival.buffer, give_scores, &arrival);
+        mc_fetch_parts(&parts, arrival.buffer, give_scores, &arrival);
+        struct mc_slice some = own_in_round(exchange, round);
+        const uint16_t *places =
+            mc_spill_array_view(exchange->places, some.first, some.count, s->places);
         struct mc_scores *into = mc_spill_array_place(own, some.first, s->scores[OWN]);
         for (size_t i = 0; i < some.count; i++) {
             __builtin_prefetch(into + i + MC_REPEATS_AHEAD, 1);
-            __builtin_prefetch(next[receivers[i]] + MC_REPEATS_AHEAD);
-            into[i] = *next[receivers[i]]++;
+            into[i] = s->scores[GROUPED][places[i]];
         }
         mc_spill_array_put(own, some.first, some.count, into);
     }

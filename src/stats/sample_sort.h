@@ -8,8 +8,8 @@
 #include "stats/repeats.h"
 
 struct mc_exchange {
-    const struct mc_spill_array *receivers; /* uint16_t [own repeat] */
-    size_t own, received;                   /* repeats */
+    const struct mc_spill_array *places; /* uint16_t [own repeat], among those sent in its round */
+    size_t own, received;                /* repeats */
     double centre;
     size_t rounds;
     size_t *starts;   /* [round][rank + 1], of the parts that were sent */

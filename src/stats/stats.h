@@ -81,8 +81,6 @@ struct mc_summary {
     unsigned reasons; /* of enum mc_reason */
 };
 
-enum { MC_MOST_SHARING_RANKS = 1 << 16 };
-
 struct mc_workspace_settings {
     enum mc_simd simd;
     size_t threads; /* for the work within one variable */

@@ -37,12 +37,12 @@ static size_t stack_bytes(const struct mc_halves *halves, size_t ranks)
 {
     size_t values = mc_times(halves->chains, halves->draws);
     size_t draws = mc_stack_bytes(values, sizeof(double));
-    size_t receivers = mc_stack_bytes(ranks > 1 ? values : 0, sizeof(uint16_t));
+    size_t places = mc_stack_bytes(ranks > 1 ? values : 0, sizeof(uint16_t));
     size_t moments = mc_stack_bytes(halves->pieces, sizeof(struct mc_moments));
     size_t repeats = mc_stack_bytes(most_repeats(halves, ranks), sizeof(struct mc_repeat));
     size_t pooling = mc_plus(moments, mc_sum_bytes(halves, 0, MC_SMALL_TERM));
     size_t passing = mc_larger(mc_plus(repeats, pooling), mc_ess_bytes(halves));
-    return mc_plus(mc_plus(mc_plus(draws, receivers), moments), mc_plus(repeats, passing));
+    return mc_plus(mc_plus(mc_plus(draws, places), moments), mc_plus(repeats, passing));
 }
 
 size_t mc_workspace_bytes(size_t chains, size_t draws, size_t threads, size_t ranks)
@@ -184,14 +184,14 @@ static int summarise_ranks(const struct variable *v)
     size_t count = v->repeats.survey.repeats, values = v->draws.count;
     size_t room = shared && !work->spilling ? most_repeats(&v->halves, work->ranks)
                                             : mc_larger(count, mc_divide_up(values, 2));
-    MC_SCOPED_SPILL_ARRAY(receivers, work, shared ? count : 0, sizeof(uint16_t));
+    MC_SCOPED_SPILL_ARRAY(places, work, shared ? count : 0, sizeof(uint16_t));
     MC_SCOPED_SPILL_ARRAY(repeats, work, room, sizeof(struct mc_repeat));
     struct mc_spill_array bulk_values;
     struct mc_series bulk = series_of(v, (struct mc_mapping){MC_SCALED, .scale = 1});
     {
         MC_SCOPED_SPILL_ARRAY(scores, work, room, sizeof(struct mc_repeat));
         mc_repeats_collect(&v->repeats, &repeats);
-        struct mc_exchange exchange = {.receivers = &receivers, .own = count};
+        struct mc_exchange exchange = {.places = &places, .own = count};
         MC_TRY(mc_with_other_ranks(work) ? order_shared_repeats(v, &repeats, &scores, &exchange)
                                          : order_repeats(v, &repeats, &scores, count, 0));
         if (!wants_scores(v))
