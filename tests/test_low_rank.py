@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from running import draws_done
-from support import ROOT, assert_same_draws, mcsweep, simd_variants, table
+from support import ROOT, arrays, assert_same_draws, mcsweep, simd_variants, table
 from test_gradient_samplers import SAMPLERS, assert_mean, normal, read, regression, run
 
 STRONG = [1000, 100, 30, 0.01, 0.003]
@@ -114,6 +113,7 @@ def test_same_bits_among_neighbours_of_other_ranks_and_after_stops(sampler):
     command = ["run", "--sampler", sampler, *flags, "--threads", 1, "-o", "stopped.h5"]
     stop_at = read("warmup_posterior")["x"][0, 150, 0]
     mcsweep(*command, env={"STOP_AT": float(stop_at).hex()}, status=75)
-    assert draws_done("stopped.h5.partial") == 0
+    so_far = arrays("stopped.h5.partial", ["chain_stats"])
+    assert so_far["chain_stats/metric_rank"][0] > 0 and so_far["chain_stats/draws_done"][0] == 0
     assert "continuing" in mcsweep(*command).stderr
     assert_same_draws("run.h5", "stopped.h5")

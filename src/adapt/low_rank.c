@@ -51,6 +51,8 @@ void mc_low_rank_add(const struct mc_low_rank_learner *learner, size_t v, mc_mas
     const struct mc_metric_factor *metric = learner->metric;
     uint64_t length = learner->window_length, kept = mc_smaller(length, MC_MOST_KEPT_DRAWS);
     size_t dim = metric->dim;
+    if (length < MC_FEWEST_KEPT_DRAWS)
+        return;
     lanes &= (earlier >= 0) & (earlier < (double)length);
     for (int lane = 0; lane < MC_LANES; lane++) {
         if (!lanes[lane])

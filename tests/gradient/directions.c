@@ -23,7 +23,8 @@ static void setup(struct mc_setup *s, struct data *d)
     d->directions = mc_read_matrix(s, "directions", d->rank, d->dim);
     d->variances = mc_read_vector(s, "variances", d->rank);
     d->scale = mc_read_vector(s, "scale", d->dim);
-    d->stop_at = getenv("STOP_AT") ? strtod(getenv("STOP_AT"), NULL) : NAN;
+    const char *stop_at = getenv("STOP_AT");
+    d->stop_at = stop_at ? strtod(stop_at, NULL) : NAN;
     mc_parameter_vector(s, x, d->dim);
 }
 

@@ -10,6 +10,7 @@ CORRELATED = (
     "examples/bugs_examples-vol1-epil-epil",
     "posteriordb/Mh_data-Mh_model",
     "posteriordb/Mth_data-Mth_model",
+    "posteriordb/butterfly-multi_occupancy",
     "posteriordb/irt_2pl-irt_2pl",
     "posteriordb/radon_all-radon_hierarchical_intercept_noncentered",
     "posteriordb/radon_all-radon_variable_intercept_slope_noncentered",
@@ -37,7 +38,10 @@ def compare(programs: tuple[str, ...], goal: float) -> Iterator[Row]:
         diagonal = efficiency([*flags, "--metric", "diag"])
         auto = efficiency(flags)
         dim, rank = read("chain_stats/metric_scale").shape[-1], read("chain_stats/metric_rank")
-        kind = "dense" if read("chain_stats/metric_dense").any() else f"{rank.mean():.0f} directions"
+        kind = f"rank {rank.mean():.0f}"
+        if read("chain_stats/metric_dense").any():
+            asked = efficiency([*flags, "--metric", "low_rank"])
+            kind = f"dense; `low_rank` gives {asked[1] / diagonal[1]:.2f} x per second"
         yield Row(f"{program.split('-')[-1]}, {dim} parameters: ESS per second with `metric: auto`",
                   auto[1] / diagonal[1], "x `diag`",
                   f"{auto[0] / diagonal[0]:.2f} x per gradient; {kind}", at_least=goal)
