@@ -1,4 +1,4 @@
-"""Stan programs: finding CmdStan, data, variables and faults, through CmdStan's C++."""
+"""The loader of Stan programs: finding CmdStan, back ends, data, variables and faults."""
 
 import json
 import os
@@ -205,11 +205,13 @@ def test_a_program_may_only_generate(cmdstan):
 
 
 def sites(*flags, **options):
-    return mcsweep("run", ROOT / "configs/sites.yaml", *CPP, *flags, **options)
+    backend = () if "--stan-backend" in flags else CPP
+    return mcsweep("run", ROOT / "configs/sites.yaml", *backend, *flags, **options)
 
 
-def test_example_equals_its_twin_in_c(cmdstan):
-    sites("-o", "run.h5", "--require-converged")
+@pytest.mark.parametrize("backend", ["lanes", "cmdstan"])
+def test_example_equals_its_twin_in_c(cmdstan, backend):
+    sites("-o", "run.h5", "--require-converged", "--stan-backend", backend)
     mcsweep("run", ROOT / "configs/hierarchical.yaml", "-o", "c.h5")
     ours, theirs = (table("variables", name, "--variables", "mu,tau,rate")
                     for name in ("run.h5", "c.h5"))
@@ -243,6 +245,22 @@ def test_a_compiled_program_needs_no_tools_and_continues_the_run(cmdstan):
     sites("--model", "sites.so", "--draws", 100, "-o", "run.h5", env=bare)
     sites("--draws", 100, "-o", "whole.h5")
     assert_same_draws("run.h5", "whole.h5")
+
+
+def test_what_lanes_decline_goes_to_the_cpp_with_a_note(cmdstan):
+    flags = ("check", "--model", PROGRAMS / "simulation.stan")
+    reason = "because of a program without parameters"
+    assert reason in mcsweep(*flags).stderr
+    assert reason in complaint(*flags, "--stan-backend", "lanes")
+
+
+def test_the_translation_runs_as_its_source_does(stanc):
+    flags = ("run", ROOT / "configs/sites.yaml", "--warmup", 50, "--draws", 20)
+    mcsweep("compile", ROOT / "configs/models/sites.stan", "-o", "sites.c")
+    mcsweep(*flags, "-o", "stan.h5", ranks=2)
+    mcsweep(*flags, "--model", "sites.c", "--simd", "portable", "-o", "c.h5")
+    assert_same_draws("stan.h5", "c.h5")
+    assert np.array_equal(stored("stan.h5")["count_rep"], stored("c.h5")["count_rep"])
 
 
 def test_a_table_without_its_sizes_says_how_to_give_them(cmdstan):

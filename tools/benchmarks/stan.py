@@ -82,7 +82,7 @@ def cmdstan_nuts(folder: Path, *options: str) -> float:
 
 def leapfrog_seconds(folder: Path) -> list[float]:
     """Of CmdStan, and then of each of our variants, in NUTS with as much warm-up as sampling. Runs
-    are as long as CmdStan needs for 0.3 s, up to its default. Set-up is left out, and output not."""
+    are as long as CmdStan needs for 0.3 s, up to its default. Output counts, and set-up not."""
     def theirs(draws: int) -> tuple[float, float]:
         seconds = cmdstan_nuts(folder, f"num_warmup={draws}", f"num_samples={draws}",
                                "save_warmup=1")
@@ -171,7 +171,7 @@ def bench_default_run() -> Iterator[Row]:
 
 def bench_first_draw() -> Iterator[Row]:
     seconds = {folder.name: uncached(*flags_for(folder), "--warmup", 0, "--draws", 1,
-                                     "--step-size", 0.001, "--max-depth", 1)
+                                     "--sampler", "nuts", "--step-size", 0.001, "--max-depth", 1)
                for folder in posteriordb()}
     slowest = max(seconds, key=seconds.__getitem__)
     yield Row(f"from source to first draw, median of {len(seconds)} programs",
@@ -189,7 +189,7 @@ def bench_many_rows() -> Iterator[Row]:
         Path("data.json").write_text(json.dumps(data))
         flags = ["--model", shared("stan", "posteriordb", "wells_data-wells_dist", "model.stan"),
                  "--data", "data.json", "--warmup", 0, "--draws", 20, "--step-size", 1e-7,
-                 "--max-depth", 2]
+                 "--sampler", "nuts", "--max-depth", 2]
         costs.append(min((run(*flags) for _ in range(2)), key=lambda timing: timing.cpu))
     few, many = costs
     yield Row("time for a million rows", many.cpu / few.cpu, "x that for 100,000",
