@@ -49,7 +49,7 @@ FORMS = {
              "sum(<N>[<n>:<n>])", "trace(<MM>)", "prod(tanh(<M>))", "abs(<real> + 0.017)",
              "normal_lpdf(tanh(<real>) | 0.1, <positive>)", "<positive>"],
     "N": ["(X * <M>)", "<M>[g]", "reverse(<N>)", "cumulative_sum(<N>)", "rep_vector(<real>, N)",
-          "X[:, <m>]", "softmax(<N>)", "append_row(<N>[2:], <real>)", "(X * <MM>)[:, <m>]"],
+          "X[:, <m>]", "softmax(<N>)", "append_row(<N>[2:N], <real>)", "(X * <MM>)[:, <m>]"],
     "M": ["(X' * <N>)", "(<MM> * <M>)", "(<MM>[<m>]')", "col(<MM>, <m>)", "diagonal(<MM>)",
           "log_softmax(<M>)", "reverse(<M>)", "mdivide_left_spd(<definite>, <M>)"],
     "MM": ["(<MM> * <MM>)", "(<MM>')", "(<M> * <M>')", "diag_pre_multiply(<M>, <MM>)",
