@@ -26,6 +26,8 @@ static inline struct mc_slice mc_part(size_t total, size_t size, size_t index)
 /* The same for so many parts of about equal size. */
 static inline struct mc_slice mc_even_part(size_t total, size_t parts, size_t index)
 {
+    if (parts <= 1)
+        return (struct mc_slice){0, total};
     size_t first = total * index / parts;
     return (struct mc_slice){first, total * (index + 1) / parts - first};
 }

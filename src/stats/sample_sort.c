@@ -38,7 +38,7 @@ static struct mc_repeat *take_sample(const struct mc_spill_array *own, const int
         before += rank < work->rank ? (size_t)counts[rank] : 0;
         total += (size_t)counts[rank];
     }
-    size_t stride = mc_divide_up(total, mc_larger(LEAST_SAMPLE, SAMPLE_PER_RANK * work->ranks));
+    size_t stride = 1 + total / mc_larger(LEAST_SAMPLE, SAMPLE_PER_RANK * work->ranks);
     *size = total / stride;
     struct mc_repeat *sample = MC_NEW(arena, struct mc_repeat, 2 * *size);
     for (size_t i = before / stride; i < (before + count) / stride; i++)

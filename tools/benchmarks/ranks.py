@@ -10,6 +10,7 @@ from pathlib import Path
 from .harness import CPUS, MCSWEEP, Row, Unavailable, least, run, timed
 
 CHAINS, DRAWS = 40_000, 2500
+MEMORY_MB = 8192  # for all ranks, so that none needs scratch files
 WORK = f"reduce, one variable of {CHAINS:,} chains x {DRAWS} draws"
 # The kernel adds a child's time and reads to those of the shell that waited for it.
 COUNTED = ('"$@" >/dev/null; status=$?; times >cost.$OMPI_COMM_WORLD_RANK; '
@@ -31,7 +32,7 @@ def seconds(text: str) -> float:
 def cost_of(path: str, ranks: int) -> Cost:
     wall = timed("mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1", "-n",
                  ranks, "bash", "-c", COUNTED, "bash", MCSWEEP, "reduce", path, "--threads", 1,
-                 "--table", "variables", cpus=CPUS).wall
+                 "--memory", f"{MEMORY_MB // ranks}M", "--table", "variables", cpus=CPUS).wall
     counts = [Path(f"cost.{rank}").read_text().split() for rank in range(ranks)]
     return Cost(wall, max(seconds(words[2]) + seconds(words[3]) for words in counts),
                 max(int(words[5]) for words in counts))
