@@ -101,7 +101,8 @@ def test_a_sweep_of_few_variables_stores_the_same_records(ranks):
 @slow
 def test_ranks_may_differ_in_variant_threads_and_memory():
     words = ["reduce", save(walks(200, 3000)), "--table", "variables", "--format", "csv"]
-    other = [":", "-n", "1", str(PROGRAM), *words, "--simd", "portable", "--memory", "1M"]
+    other = [":", "-n", "1", "-x", "ASAN_OPTIONS=detect_leaks=0", str(PROGRAM), *words,
+             "--simd", "portable", "--memory", "1M"]
     mixed = subprocess.run(command(*words, "--threads", 2, ranks=2) + other, env=environment(),
                            capture_output=True, text=True, timeout=120, check=True)
     assert mixed.stdout == mcsweep(*words).stdout
