@@ -94,7 +94,8 @@ def few_draws(model, output, *flags):
     return arrays(output, ("posterior",))
 
 
-@pytest.mark.parametrize("name, dim", [("control.stan", 46), ("constrained.stan", 87)])
+@pytest.mark.parametrize("name, dim", [("control.stan", 46), ("constrained.stan", 87),
+                                       ("dropped.stan", 22)])
 def test_lanes_agree_with_the_cpp(cmdstan, name, dim):
     points = np.random.default_rng(1).uniform(-2, 2, (64, dim))
     ours, theirs = (evaluate_at(PROGRAMS / name, points, *flags) for flags in (LANES, CPP))
@@ -206,8 +207,9 @@ def test_an_index_is_out_of_range_only_for_the_lanes_that_get_to_it(stanc):
 @pytest.mark.parametrize("statements, construct", [
     ("real s = x; while (s < 9) s *= 2; target += s;", "while loop that depends on a parameter"),
     ("target += [1, x][1 + (x > 0)];", "index that depends on a parameter"),
-    ("if (x > 0) x ~ normal(0, 1);", "constant terms matter"),
-    ("target += log_mix(0.5, normal_lupdf(x | 0, 1), cauchy_lupdf(x | 0, 1));", "terms matter"),
+    ("if (x > 0) x ~ gumbel(0, 1);", "constant terms matter"),
+    ("(x > 0) ~ poisson(2);", "integer argument of ~"),
+    ("real s = 2; if (x > 0) x ~ normal(0, s);", "constant terms matter"),
     ("int n = 3; for (i in 1:n) n -= 1;", "upper limit changes"),
     ("target += again(x);", "recursion, in again"),
     ("target += target();", "target"),

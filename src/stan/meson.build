@@ -1,5 +1,6 @@
 text = ''
 foreach name : ['algebra', 'cdfs', 'checks', 'constraints', 'containers', 'continuous', 'discrete',
+                'dropped',
                 'multivariate', 'ode', 'random', 'rare', 'scalar', 'special']
   text += '"' + fs.read('library' / name + '.def').replace('"', '\\"').replace('\n', '\\n') + '" '
 endforeach
@@ -25,6 +26,7 @@ sources += files(
   'lower/ode.c',
   'lower/program.c',
   'lower/statements.c',
+  'lower/unnormalised.c',
   'lower/values.c',
   'read/ast.c',
   'read/library.c',

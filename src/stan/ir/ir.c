@@ -43,7 +43,7 @@ static enum ir_type type_of(const struct ir *i)
         return i->type;
     case IR_TRUNCATE:
         return IR_INT;
-    case IR_LESS ... IR_OR:
+    case IR_LESS ... IR_IS_DATA:
         return IR_BOOL;
     case IR_SELECT:
         return i->args[1]->type;

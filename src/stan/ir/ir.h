@@ -32,11 +32,12 @@ enum ir_op {
     IR_NOT,
     IR_AND,
     IR_OR,
+    IR_IS_DATA,      /* value, whether stanc says so; declined unless `varying` agrees with stanc */
     IR_SELECT,       /* condition, if true, if false */
     IR_CALL,         /* of the function `text` of the lane headers; it has no derivative */
     IR_DETACH,       /* its argument, without a derivative */
     IR_PARTIAL,      /* value, x, slope: the value, with slope added to its derivative by x */
-    IR_UNNORMALISED, /* its argument, of which Stan leaves out the constant terms */
+    IR_UNNORMALISED, /* a density, and the constant terms of it that Stan leaves out */
     IR_DATA_ONLY,    /* its argument, which is declined as `text` if it varies */
     IR_UNSUPPORTED,  /* declined as `text` if anything needs it */
 
@@ -62,6 +63,9 @@ enum ir_op {
     IR_REPEAT, /* runs its body at least once */
     IR_AGAIN,  /* condition: whether the repeat, in whose body it stands, goes on */
 };
+
+#define CONSTANTS_MATTER                                                                           \
+    "a ~ statement or _lupdf whose constant terms matter, as under a branch on a parameter"
 
 /* What a check that fails means. */
 enum ir_fault { IR_REJECT, IR_FATAL, IR_DECLINE };

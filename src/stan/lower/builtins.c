@@ -202,6 +202,11 @@ static const struct value *reserve(struct lowering *l, struct arguments args)
     return value_variable(l, "items", &shape);
 }
 
+static const struct value *is_data(struct lowering *l, struct arguments args)
+{
+    return value_scalar(l, OP(l, IR_IS_DATA, args.items[0]->scalar, args.items[1]->scalar));
+}
+
 static const struct value *is_literal(struct lowering *l, struct arguments args)
 {
     return value_scalar(l, INTEGER(l, ir_is(args.items[0]->scalar, args.items[1]->scalar->number)));
@@ -278,6 +283,7 @@ static const struct {
     {"make_row_vector", 0, SIZE_MAX, make_array},
     {"repeat", 2, 2, repeat},
     {"reserve", 2, 2, reserve},
+    {"is_data", 2, 2, is_data},
     {"is_literal", 2, 2, is_literal},
     {"flatten", 1, 1, flatten},
     {"ode_rk45", 4, SIZE_MAX, lower_ode},

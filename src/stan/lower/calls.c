@@ -96,12 +96,17 @@ const struct value *call_user(struct lowering *l, const char *name, bool unnorma
     return inline_call(&inner, f, (struct arguments){args.count, stored});
 }
 
+bool library_defines(const struct lowering *l, const char *name)
+{
+    for (size_t i = 0; i < l->library.count; i++)
+        if (equal(l->library.items[i].name, name))
+            return true;
+    return false;
+}
+
 static _Noreturn void decline_call(struct lowering *l, const char *name)
 {
-    bool known = false;
-    for (size_t i = 0; i < l->library.count; i++)
-        known |= equal(l->library.items[i].name, name);
-    decline(l->c, "%s%s", name, known ? " with these types of arguments" : "");
+    decline(l->c, "%s%s", name, library_defines(l, name) ? " with these types of arguments" : "");
 }
 
 static struct ir *element_of_map(struct lowering *l, const struct value *v, struct ir *const *index)

@@ -13,6 +13,8 @@ static const char *literally(struct lowering *l, const char *text)
 void check_that(struct lowering *l, enum ir_fault fault, struct ir *condition,
                 struct arguments message)
 {
+    if (l->unchecked)
+        return;
     struct ir check = {.op = IR_CHECK, .fault = fault, .args = {condition}};
     check.text = l->caller && *l->caller ? mc_sprintf(l->c->arena, "%s: ", l->caller) : "";
     int numbers = 0;

@@ -112,7 +112,7 @@ static const struct value *call(struct lowering *l, const struct ast *node)
         v = call_library(l, node->name, args);
         l->caller = caller;
         if (v && node->unnormalised && !l->normalised && l->function->target)
-            v = value_scalar(l, OP(l, IR_UNNORMALISED, value_as(l, v, IR_REAL)));
+            v = lower_unnormalised(l, node, args, v);
     }
     return v && node->typed ? as_stated(l, node, v) : v;
 }

@@ -80,6 +80,7 @@ struct lowering {
     const char *caller; /* the library function that the program called, for messages */
     bool normalised;    /* inside a user's density that was called as _lpdf */
     bool in_partial;
+    bool unchecked; /* what is computed has been before, with its checks */
 };
 
 #define INTEGER(l, number) ir_constant((l)->c, IR_INT, number)
@@ -145,6 +146,12 @@ const struct value *find_name(struct lowering *l, const char *name);
 const struct value *call_library(struct lowering *l, const char *name, struct arguments args);
 const struct value *call_user(struct lowering *l, const char *name, bool unnormalised,
                               struct arguments args);
+
+bool library_defines(const struct lowering *l, const char *name);
+
+/* unnormalised.c */
+const struct value *lower_unnormalised(struct lowering *l, const struct ast *call,
+                                       struct arguments args, const struct value *density);
 
 /* builtins.c: false if there is none for this name and these arguments. */
 bool call_builtin(struct lowering *l, const char *name, struct arguments args,

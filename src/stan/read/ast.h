@@ -52,6 +52,7 @@ struct ast {
     /* Of a declaration or comprehension; of a call, if `typed`, as stanc sees it. */
     struct ast_type type;
     bool typed;
+    bool data;         /* stanc takes the expression for data */
     bool unnormalised; /* a call of a density as `~` or _lupdf */
     size_t count;
     struct ast **items;

@@ -180,7 +180,7 @@ static struct ast *logical(struct compilation *c, const struct sexp *pattern)
     return AST(c, AST_CONDITIONAL, NULL, left, ast_number(c, AST_INTEGER, 1), right);
 }
 
-static struct ast *expression(struct compilation *c, const struct sexp *node)
+static struct ast *bare_expression(struct compilation *c, const struct sexp *node)
 {
     const struct sexp *p = FIELD(node, "pattern"), *type = FIELD(FIELD(node, "meta"), "type_");
     if (IS(p, "Var"))
@@ -200,6 +200,13 @@ static struct ast *expression(struct compilation *c, const struct sexp *node)
         IS(p, "FunApp") ? call(c, p) : AST(c, AST_CALL, "plus", expression(c, AT(p, 1)));
     result->type = stated;
     result->typed = true;
+    return result;
+}
+
+static struct ast *expression(struct compilation *c, const struct sexp *node)
+{
+    struct ast *result = bare_expression(c, node);
+    result->data = IS(FIELD(FIELD(node, "meta"), "adlevel"), "DataOnly");
     return result;
 }
 

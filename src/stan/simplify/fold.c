@@ -168,6 +168,8 @@ struct ir *fold(struct rewriter *r, struct ir *model)
     case IR_AND:
     case IR_OR:
         return a == b ? a : !is_constant(a) ? NULL : ir_is(a, op == IR_OR) ? a : b;
+    case IR_IS_DATA:
+        return a->varying == ir_is(b, false) ? make_constant(r, IR_BOOL, !a->varying) : NULL;
     case IR_SELECT:
         return fold_select(model->args);
     case IR_CALL:
@@ -178,9 +180,8 @@ struct ir *fold(struct rewriter *r, struct ir *model)
     case IR_PARTIAL:
         return !b->varying || r->f->differentiated ? a : NULL;
     case IR_DETACH:
-    case IR_UNNORMALISED:
     case IR_DATA_ONLY:
-        return (!a->varying && op != IR_UNNORMALISED) || r->f->differentiated ? a : NULL;
+        return !a->varying || r->f->differentiated ? a : NULL;
     default:
         return NULL;
     }

@@ -46,15 +46,17 @@ void simplify(struct compilation *c, struct ir_function *f)
         tidy(c, f);
         idle = restructure(c, f) ? 0 : idle + 1;
     }
+    IR_WALK (i, f->body)
+        if (i->op == IR_UNNORMALISED)
+            i->op = IR_SUBTRACT;
     ir_survey(f);
     tabulate(c, f);
     infer_varying(f);
     tidy(c, f);
     require_uniform_control(c, f);
     IR_WALK (i, f->body)
-        if (i->op == IR_UNNORMALISED)
-            decline(c, "a ~ statement or _lupdf whose constant terms matter, as under a branch on "
-                       "a parameter");
+        if (i->op == IR_IS_DATA)
+            decline(c, CONSTANTS_MATTER);
 }
 
 void simplify_gradient(struct compilation *c, struct ir_function *f)
