@@ -7,8 +7,6 @@
 #include "models/c/cache.h"
 #include "models/c/toolchain.h"
 
-#include <mcsweep/abi.h>
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,13 +47,13 @@ static int build(struct mc_arena *arena, const void *context, const char *source
     return ok ? MC_OK : mc_cannot_compile_in(work, err);
 }
 
-/* Of what CmdStan's makefiles take their compiler and flags from. */
+/* Of what CmdStan's makefiles take their compiler and flags from, and of our files in the build. */
 static uint64_t installation_hash(const char *folder)
 {
     static const char *const variables[] = {"CXX", "CXXFLAGS", "CPPFLAGS", "O",
                                             "STAN_NO_RANGE_CHECKS"};
     MC_SCOPED_ARENA(arena);
-    uint64_t hash = mc_hash_text(MC_ABI_VERSION, folder);
+    uint64_t hash = mc_hash_text(0, folder);
     for (size_t i = 0; i < MC_COUNT(variables); i++)
         hash = mc_hash_variable(hash, variables[i]);
     struct mc_contents local;
@@ -63,6 +61,9 @@ static uint64_t installation_hash(const char *folder)
         hash = mc_hash(hash, local.start, local.size);
     for (const struct mc_named_text *file = mc_cmdstan_files; file->name; file++)
         hash = mc_hash_text(hash, file->text);
+    for (const struct mc_named_text *header = mc_public_headers; header->name; header++)
+        if (strcmp(header->name, "abi.h") == 0 || strcmp(header->name, "stan.h") == 0)
+            hash = mc_hash_text(hash, header->text);
     return hash;
 }
 
