@@ -6,9 +6,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from .harness import CMDSTAN, ROOT
+from .harness import CMDSTAN, ROOT, march, variants
 
-OPTIMISED = ("STANCFLAGS=--O1", "STAN_NO_RANGE_CHECKS=true", "CXXFLAGS_OPTIM=-O3 -march=native")
+
+def optimised(simd: str) -> tuple[str, ...]:
+    """STAN_FLAGS names main.o, which holds the sampler, so each variant gets its own."""
+    return ("STANCFLAGS=--O1", "STAN_NO_RANGE_CHECKS=true", f"STAN_FLAGS=_nochecks_{simd}",
+            f"CXXFLAGS_OPTIM=-O3 {' '.join(march(simd))}")
+
+
+OPTIMISED = optimised(variants()[0])
 
 
 def use_cmdstan() -> None:

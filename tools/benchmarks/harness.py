@@ -1,5 +1,6 @@
 """What the benchmarks share: running a program on chosen cores, and timing it."""
 
+import contextlib
 import csv
 import io
 import os
@@ -8,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -92,6 +93,25 @@ def variants() -> list[str]:
     flags = Path("/proc/cpuinfo").read_text().split()
     needs = {"avx512": "avx512vl", "avx2": "avx2", "neon": "asimd"}
     return [name for name, flag in needs.items() if flag in flags] or ["portable"]
+
+
+@contextlib.contextmanager
+def held_to(simd: str) -> Iterator[None]:
+    """Peers started inside use no newer instructions than this variant of ours."""
+    limits = {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2", "OPENBLAS_CORETYPE": "Haswell",
+              "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}  # NumPy 2.4's names
+    before = dict(os.environ)
+    os.environ.update(limits if simd == "avx2" else {})
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def march(simd: str) -> list[str]:
+    """The same for a peer that is compiled."""
+    return ["-march=native", *(["-mno-avx512f"] if simd == "avx2" else [])]
 
 
 def hardware() -> str:
