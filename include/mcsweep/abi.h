@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* Raise this with any change to the structs below. */
-#define MC_ABI_VERSION 3
+#define MC_ABI_VERSION 4
 
 #define MC_NOTE_MARK "mcsweep build note: "
 
@@ -57,6 +57,9 @@ struct mc_options {
     double start[2];               /* the range in which chains start */
     const double *start_lows, *start_highs;
     mc_conditional *draw;
+    bool integer;      /* a whole number, bounds included */
+    bool periodic;     /* an angle or phase: its bounds are one point */
+    const char *count; /* the integer parameter that says how many elements, or rows, exist */
 };
 
 enum mc_field_kind { MC_FIELD_PARAMETER, MC_FIELD_DERIVED, MC_FIELD_GENERATED, MC_FIELD_SCRATCH };

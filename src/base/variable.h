@@ -34,6 +34,11 @@ struct mc_variable {
     bool derived;   /* computed from the parameters, so it may be constant */
     bool generated; /* derived, and with no say in the verdict or the curve */
     bool ordered;   /* ascending along its last axis */
+    bool integer;   /* whole numbers, its bounds included */
+    bool periodic;  /* its bounds are one point of a circle */
+    /* NULL, or the name of an integer scalar k: only the first k indices of the first axis exist.
+     * The other elements are NaN. */
+    const char *count;
     unsigned fixed; /* a sum of enum mc_fixed */
     struct mc_bounds bounds;
     const double *observed; /* [size]: the data that it replicates, or NULL */

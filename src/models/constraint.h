@@ -21,6 +21,7 @@ struct mc_constraint {
     const double *lower, *upper; /* [size] */
     bool has_walls;              /* some element's bounds are remote, or absent */
     mc_conditional *draw;
+    const struct mc_constraint *count; /* NULL, or the integer that says how many rows exist */
 };
 
 /* A logarithm or logit would round values near 0 to the precision of such bounds. They stand for

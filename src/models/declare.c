@@ -52,6 +52,75 @@ static struct mc_bounds bounds_of(const struct mc_constraint *c)
     return bounds;
 }
 
+/* A float holds every whole number up to here, so a stored draw is exact at any precision. */
+static const double largest_integer = 0x1p24;
+
+static int check_integer(const struct mc_constraint *c, const struct mc_options *options,
+                         struct mc_error *err)
+{
+    const char *name = c->variable->name;
+    if (options->ordered || options->simplex || options->cholesky_correlation || options->periodic)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s is an integer, so it cannot be ordered, periodic, a simplex or a "
+                       "Cholesky factor",
+                       name);
+    for (size_t i = 0; i < c->size; i++) {
+        double lower = c->lower[i], upper = c->upper[i];
+        if (lower != floor(lower) || upper != floor(upper) || fmax(-lower, upper) > largest_integer)
+            return mc_fail(err, MC_BAD_INPUT,
+                           "%s is an integer, so it needs two whole bounds within %.0f of zero, "
+                           "not %.10g and %.10g",
+                           name, largest_integer, lower, upper);
+    }
+    return MC_OK;
+}
+
+static int check_periodic(const struct mc_constraint *c, const struct mc_options *options,
+                          struct mc_error *err)
+{
+    const char *name = c->variable->name;
+    if (options->ordered || options->simplex || options->cholesky_correlation)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s is periodic, so it cannot be ordered, a simplex or a Cholesky factor",
+                       name);
+    for (size_t i = 0; i < c->size; i++)
+        if (!isfinite(c->upper[i] - c->lower[i]) || c->lower[i] != c->lower[0] ||
+            c->upper[i] != c->upper[0])
+            return mc_fail(err, MC_BAD_INPUT,
+                           "%s is periodic, so it needs a lower and an upper bound, one period "
+                           "apart%s",
+                           name, c->size > 1 ? ", which its elements share" : "");
+    return MC_OK;
+}
+
+static int find_count(const struct mc_model *model, struct mc_constraint *c,
+                      const struct mc_options *options, struct mc_error *err)
+{
+    const struct mc_variable *variable = c->variable;
+    if (variable->axes == 0)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s is one number, but only a vector or matrix has a count", variable->name);
+    if (options->ordered || options->simplex || options->cholesky_correlation || options->draw)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s has a count, so it cannot be ordered, a simplex or a Cholesky factor, "
+                       "or have a .draw",
+                       variable->name);
+    for (size_t k = 0; k < model->constraint_count; k++)
+        if (strcmp(model->variables[k].name, options->count) == 0)
+            c->count = &model->constraints[k];
+    if (!c->count || !c->count->variable->integer || c->count->variable->axes)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "the count of %s, '%.60s', must be a parameter that is one integer",
+                       variable->name, options->count);
+    if (c->count->lower[0] < 0 || c->count->upper[0] != (double)variable->shape[0])
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s counts the %zu %s of %s, so its bounds must be 0 or more and %zu, "
+                       "not %.0f and %.0f",
+                       options->count, variable->shape[0], variable->axes > 1 ? "rows" : "elements",
+                       variable->name, variable->shape[0], c->count->lower[0], c->count->upper[0]);
+    return MC_OK;
+}
+
 static int place_coordinates(struct mc_arena *arena, struct mc_model *model,
                              const struct mc_options *options, double *low, double *high,
                              struct mc_error *err)
@@ -64,13 +133,23 @@ static int place_coordinates(struct mc_arena *arena, struct mc_model *model,
     for (size_t k = 0, column = 0; column < model->parameter_columns; k++) {
         struct mc_constraint *c = &constraints[model->constraint_count++];
         MC_TRY(mc_constraint_make(arena, &model->variables[k], &options[k], c, err));
+        if (options[k].integer)
+            MC_TRY(check_integer(c, &options[k], err));
+        if (options[k].periodic)
+            MC_TRY(check_periodic(c, &options[k], err));
         MC_TRY(mc_constraint_starts(c, &options[k], low + model->dim, high + model->dim, err));
         variables[k].bounds = bounds_of(c);
+        variables[k].integer = options[k].integer;
+        variables[k].periodic = options[k].periodic;
+        variables[k].count = options[k].count;
         c->column = column;
         c->coordinate = model->dim;
         column += c->size;
         model->dim += c->dim;
     }
+    for (size_t k = 0; k < model->constraint_count; k++)
+        if (options[k].count)
+            MC_TRY(find_count(model, &constraints[k], &options[k], err));
     return MC_OK;
 }
 

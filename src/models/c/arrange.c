@@ -30,7 +30,7 @@ static int check_declaration(const struct arrangement *a, size_t index, struct m
                        pointwise ? "double" : "mc_real", d->axes ? " *" : "",
                        pointwise ? "an MC_POINTWISE_MODEL" : "an MC_MODEL",
                        d->kind == MC_FIELD_PARAMETER && d->number_size < sizeof(double)
-                           ? "; parameters are continuous, so sum a discrete one out"
+                           ? "; for a whole number, add .integer = true"
                            : "");
     for (size_t earlier = 0; earlier < index; earlier++)
         if (strcmp(a->declarations[earlier].name, d->name) == 0)

@@ -107,6 +107,7 @@ static void declare(struct mc_setup *s, const struct mc_declaration *declaration
     d.options.uppers = keep(host, d.options.uppers, size);
     d.options.start_lows = keep(host, d.options.start_lows, size);
     d.options.start_highs = keep(host, d.options.start_highs, size);
+    d.options.count = d.options.count ? mc_strdup(host->arena, d.options.count) : NULL;
     host->declarations = mc_grow(host->arena, host->declarations, host->count, sizeof d);
     host->declarations[host->count++] = d;
 }

@@ -45,6 +45,10 @@ static struct mc_options read_options(struct mc_arena *arena, const json_t *entr
                                  .simplex = json_is_true(json_object_get(entry, "simplex")),
                                  .cholesky_correlation =
                                      json_is_true(json_object_get(entry, "cholesky_correlation"))};
+    options.integer = json_is_true(json_object_get(entry, "integer"));
+    options.periodic = json_is_true(json_object_get(entry, "periodic"));
+    const char *count = json_string_value(json_object_get(entry, "count"));
+    options.count = count ? mc_strdup(arena, count) : NULL;
     options.lowers = read_numbers(arena, entry, "lower", &options.lower);
     options.uppers = read_numbers(arena, entry, "upper", &options.upper);
     options.start_lows = read_numbers(arena, entry, "start_low", &options.start[0]);

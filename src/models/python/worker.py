@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 REQUESTS, REPLIES, LIFELINE, CURRENT_ROW = DESCRIPTORS = range(3, 7)
 RESULT, FAILURE, DENSITY, GRADIENT, GENERATE, DESCRIBE, TRACEBACK = range(7)
 HEADER = struct.Struct("qq")
-OPTIONS = ("size", "lower", "upper", "start", "ordered", "simplex", "cholesky_correlation")
+FLAGS = ("ordered", "simplex", "cholesky_correlation", "integer", "periodic")
+OPTIONS = ("size", "lower", "upper", "start", *FLAGS, "count")
 
 
 class Mistake(Exception):
@@ -219,7 +220,12 @@ def declare(name: str, options: Any) -> dict[str, Any]:
         raise Mistake(f"the size of {name} must be a whole number, or (rows, columns), "
                       f"not {options['size']!r}")
     shape = [int(length) for length in size]
-    declared = {key: bool(options.get(key)) for key in OPTIONS[4:]} | {"name": name, "shape": shape}
+    declared = {key: bool(options.get(key)) for key in FLAGS} | {"name": name, "shape": shape}
+    if "count" in options:
+        if not isinstance(options["count"], str):
+            raise Mistake(f"the count of {name} must be the name of an integer parameter, "
+                          f"not {options['count']!r}")
+        declared["count"] = options["count"]
     ranges = {key: options[key] for key in ("lower", "upper") if key in options}
     if "start" in options:
         try:
