@@ -8,14 +8,15 @@ from pathlib import Path
 
 from .harness import CMDSTAN, ROOT, march, variants
 
+OPTIMISED = ("STANCFLAGS=--O1", "STAN_NO_RANGE_CHECKS=true", "CXXFLAGS_OPTIM=-O3 -march=native")
+
 
 def optimised(simd: str) -> tuple[str, ...]:
-    """STAN_FLAGS names main.o, which holds the sampler, so each variant gets its own."""
-    return ("STANCFLAGS=--O1", "STAN_NO_RANGE_CHECKS=true", f"STAN_FLAGS=_nochecks_{simd}",
-            f"CXXFLAGS_OPTIM=-O3 {' '.join(march(simd))}")
-
-
-OPTIMISED = optimised(variants()[0])
+    """STAN_FLAGS names main.o, which holds the sampler, so a narrower variant gets its own."""
+    if simd == variants()[0]:
+        return OPTIMISED
+    return (*OPTIMISED[:-1], f"CXXFLAGS_OPTIM=-O3 {' '.join(march(simd))}",
+            f"STAN_FLAGS=_nochecks_{simd}")
 
 
 def use_cmdstan() -> None:
