@@ -54,6 +54,7 @@ struct mc_stan_call {
 struct mc_stan_program {
     const char *backend; /* with its version; NULL for lanes */
     bool random_data;    /* transformed data draws random numbers */
+    bool normalised;     /* lp has the constants that `~` and _lupdf drop */
     /* Reads and checks the data, and runs transformed data. */
     void *(*setup)(struct mc_stan_setup *s);
     /* Optional: frees what the setup did not get from `allocate`. */

@@ -1,5 +1,5 @@
 /* Ends the C that mcsweep makes from a Stan program, which has defined `struct data`, `prepare`,
- * `density`, `outputs` and `unconstrain`. */
+ * `density`, `outputs`, `unconstrain` and MC_STAN_NORMALISED. */
 #pragma once
 
 /* The workspace ends with room for a gradient that nobody asked for. */
@@ -64,5 +64,6 @@ static void mc_stan_unconstrain(struct mc_stan_call *call, const void *values, v
     mc_stan_each_lane(call, unconstrain, position, values, (struct mc_rng){0});
 }
 
-MC_STAN_PROGRAM(.setup = mc_stan_set_up, .density = mc_stan_density, .constrain = mc_stan_constrain,
+MC_STAN_PROGRAM(.normalised = MC_STAN_NORMALISED, .setup = mc_stan_set_up,
+                .density = mc_stan_density, .constrain = mc_stan_constrain,
                 .generate = mc_stan_generate, .unconstrain = mc_stan_unconstrain);

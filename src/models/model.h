@@ -119,6 +119,7 @@ struct mc_model_request {
     uint64_t seed;       /* for data that the model draws at random */
     enum mc_simd simd;
     enum mc_stan_backend stan_backend;
+    bool normalised; /* a Stan program keeps the constants that `~` and _lupdf drop */
 };
 
 /* Collective: what must be compiled is compiled once for all ranks. Freeing `arena` closes it. */

@@ -11,6 +11,8 @@ struct compilation {
     struct mc_arena *arena;
     struct mc_error *err;
     jmp_buf declined;
+    bool normalised;             /* `~` and _lupdf are to keep their constants */
+    bool drops_terms;            /* some of those have been subtracted */
     int instructions, variables; /* made so far */
 };
 

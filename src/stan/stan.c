@@ -28,10 +28,12 @@ static bool try_compile(struct compilation *c, const char *mir, const char **c_t
     return true;
 }
 
-int mc_stan_to_c(struct mc_arena *arena, const char *mir, const char **c_text, struct mc_error *err)
+int mc_stan_to_c(struct mc_arena *arena, const char *mir, bool normalised, const char **c_text,
+                 struct mc_error *err)
 {
     MC_SCOPED_ARENA(scratch);
-    if (!try_compile(&(struct compilation){.arena = &scratch, .err = err}, mir, c_text))
+    struct compilation c = {.arena = &scratch, .err = err, .normalised = normalised};
+    if (!try_compile(&c, mir, c_text))
         return MC_BAD_INPUT;
     *c_text = mc_strdup(arena, *c_text);
     return MC_OK;

@@ -55,6 +55,12 @@ int mc_stan_bind(struct mc_arena *arena, const struct mc_model_request *request,
                  bool *declined, struct mc_error *err)
 {
     const struct mc_stan_program *program = plugin->stan;
+    if (request->normalised && !program->normalised)
+        return mc_fail(
+            err, MC_BAD_INPUT,
+            "%s was compiled without the constants that ~ drops, which the evidence needs; "
+            "give the .stan file instead",
+            request->name);
     struct mc_stan_model *stan = MC_NEW(arena, struct mc_stan_model, 1);
     /* Another seed then gives another posterior. */
     if (program->random_data)

@@ -75,19 +75,19 @@ static bool draws_random_data(const char *mir)
 }
 
 int mc_cmdstan_library_of(struct mc_arena *arena, const struct mc_stanc_output *program,
-                          struct mc_library *library, struct mc_error *err)
+                          bool normalised, struct mc_library *library, struct mc_error *err)
 {
     const char *folder = program->cmdstan.folder;
     if (!folder)
         return mc_fail(err, MC_BAD_INPUT,
                        "%s needs the whole of CmdStan, not only %s; " MC_CMDSTAN_INSTALL_HINT,
                        program->source, program->cmdstan.stanc);
-    struct build b = {program,
-                      mc_sprintf(arena,
-                                 "%s\n#define MC_BACKEND \"cmdstan %s\"\n#define MC_RANDOM_DATA "
-                                 "%d\n#define MC_MODEL_HASH %#" PRIx64 "u\n",
-                                 program->cpp, program->version, draws_random_data(program->mir),
-                                 mc_hash_text(0, program->mir))};
+    struct build b = {
+        program, mc_sprintf(arena,
+                            "%s\n#define MC_BACKEND \"cmdstan %s\"\n#define MC_RANDOM_DATA "
+                            "%d\n#define MC_NORMALISED %d\n#define MC_MODEL_HASH %#" PRIx64 "u\n",
+                            program->cpp, program->version, draws_random_data(program->mir),
+                            normalised, mc_hash_text(normalised, program->mir))};
     struct mc_recipe recipe = {mc_hash_text(installation_hash(folder), b.text), build, &b, true};
     return mc_library_of(arena, program->source, &recipe, library, err);
 }

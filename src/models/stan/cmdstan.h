@@ -6,4 +6,4 @@
 
 /* Builds it, unless the cache has it. One library serves every SIMD variant. */
 int mc_cmdstan_library_of(struct mc_arena *arena, const struct mc_stanc_output *program,
-                          struct mc_library *library, struct mc_error *err);
+                          bool normalised, struct mc_library *library, struct mc_error *err);

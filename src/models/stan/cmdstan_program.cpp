@@ -1,5 +1,5 @@
 /* Exports the C++ that stanc wrote as a struct mc_stan_program. Compiled with each program. */
-#include "program.hpp" /* which also defines MC_BACKEND, MC_RANDOM_DATA and MC_MODEL_HASH */
+#include "program.hpp" /* which also defines the macros of cmdstan.c */
 
 #include <mcsweep/stan.h>
 
@@ -300,9 +300,10 @@ void density(mc_stan_call *call, const void *position, void *lp, void *gradient)
         auto dim = static_cast<Eigen::Index>(self.program.num_params_r__ + self.lacks_parameters());
         Eigen::Matrix<stan::math::var, -1, 1> point =
             Eigen::VectorXd::Map(static_cast<const double *>(position), dim);
-        stan::math::var result = self.lacks_parameters()
-                                     ? -0.5 * point[0] * point[0]
-                                     : self.program.log_prob<true, true>(point, &Printed::stream());
+        stan::math::var result =
+            self.lacks_parameters()
+                ? -0.5 * point[0] * point[0]
+                : self.program.log_prob<!MC_NORMALISED, true>(point, &Printed::stream());
         *static_cast<double *>(lp) = result.val();
         if (!gradient)
             return;
@@ -354,8 +355,9 @@ void unconstrain(mc_stan_call *call, const void *values, void *position)
 
 mc_plugin describe_plugin()
 {
-    static const mc_stan_program program = {MC_BACKEND, MC_RANDOM_DATA, setup,    release,
-                                            density,    constrain,      generate, unconstrain};
+    static const mc_stan_program program = {MC_BACKEND, MC_RANDOM_DATA, MC_NORMALISED,
+                                            setup,      release,        density,
+                                            constrain,  generate,       unconstrain};
     mc_plugin plugin = {};
     plugin.pointwise = true;
     plugin.stan = &program;

@@ -24,25 +24,29 @@ static int leave_lanes(const char *source, enum mc_stan_backend backend, struct 
 
 /* `text` is NULL if the program needs the C++. */
 static int translate(struct mc_arena *arena, const struct mc_stanc_output *program,
-                     enum mc_stan_backend backend, const char **text, struct mc_error *err)
+                     enum mc_stan_backend backend, bool normalised, const char **text,
+                     struct mc_error *err)
 {
     *text = NULL;
-    int status = backend == MC_STAN_CMDSTAN ? MC_OK : mc_stan_to_c(arena, program->mir, text, err);
+    int status = backend == MC_STAN_CMDSTAN
+                     ? MC_OK
+                     : mc_stan_to_c(arena, program->mir, normalised, text, err);
     if (status != MC_BAD_INPUT)
         return status;
     *text = NULL;
     return leave_lanes(program->source, backend, err);
 }
 
-static int library_of(struct mc_arena *arena, const char *source, enum mc_stan_backend backend,
-                      unsigned variants, struct mc_library *library, struct mc_error *err)
+static int library_of(struct mc_arena *arena, const struct mc_model_request *request,
+                      enum mc_stan_backend backend, unsigned variants, struct mc_library *library,
+                      struct mc_error *err)
 {
     struct mc_stanc_output program;
     const char *text;
-    MC_TRY(mc_stanc_run(arena, source, &program, err));
-    MC_TRY(translate(arena, &program, backend, &text, err));
-    return text ? mc_c_library_of_text(arena, source, text, variants, library, err)
-                : mc_cmdstan_library_of(arena, &program, library, err);
+    MC_TRY(mc_stanc_run(arena, request->name, &program, err));
+    MC_TRY(translate(arena, &program, backend, request->normalised, &text, err));
+    return text ? mc_c_library_of_text(arena, request->name, text, variants, library, err)
+                : mc_cmdstan_library_of(arena, &program, request->normalised, library, err);
 }
 
 static int load_with(struct mc_arena *arena, const struct mc_model_request *request,
@@ -53,8 +57,7 @@ static int load_with(struct mc_arena *arena, const struct mc_model_request *requ
     unsigned variants = 1U << request->simd;
     mc_merge(&variants, sizeof variants);
     struct mc_library library = {0};
-    MC_TRY(MC_ON_FIRST_RANK(library_of(&scratch, request->name, backend, variants, &library, err),
-                            err));
+    MC_TRY(MC_ON_FIRST_RANK(library_of(&scratch, request, backend, variants, &library, err), err));
     mc_library_broadcast(&scratch, &library);
     struct mc_plugin plugin;
     uint64_t hash;
@@ -85,11 +88,11 @@ int mc_stan_compile(const struct mc_model_request *request, const char *output,
         struct mc_stanc_output program;
         const char *text;
         MC_TRY(mc_stanc_run(&arena, request->name, &program, err));
-        MC_TRY(translate(&arena, &program, MC_STAN_LANES, &text, err));
+        MC_TRY(translate(&arena, &program, MC_STAN_LANES, request->normalised, &text, err));
         file.bytes = (struct mc_contents){(char *)text, strlen(text)};
     } else {
-        MC_TRY(library_of(&arena, request->name, request->stan_backend, (1U << MC_SIMD_COUNT) - 1,
-                          &file, err));
+        MC_TRY(library_of(&arena, request, request->stan_backend, (1U << MC_SIMD_COUNT) - 1, &file,
+                          err));
     }
     return mc_library_write(file, output, err);
 }

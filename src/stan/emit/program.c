@@ -116,6 +116,7 @@ static void emit_preparation(struct emitter *e, const struct ir_program *program
         if (program->functions[i]->target)
             LINE(e, "    prepare_%s(run, d);", program->functions[i]->name);
     LINE(e, "    d->dim = d->%s;\n}\n", c_name(e, program->dim));
+    LINE(e, "#define MC_STAN_NORMALISED %s", e->c->drops_terms ? "false" : "true");
     LINE(e, "#include <mcsweep/stan_entry.h>");
 }
 

@@ -154,7 +154,7 @@ static struct ast *call(struct compilation *c, const struct sexp *pattern)
                      AST_LEAF(c, AST_STRING, sexp_atom(c, FIELD(name, "var_name"))),
                      expression(c, FIELD(name, "var")));
     }
-    if (callee->count > 2 && AT(callee, 2)->count == 2)
+    if (!c->normalised && callee->count > 2 && AT(callee, 2)->count == 2)
         result->unnormalised = IS(AT(AT(callee, 2), 1), "true");
     return with_all(c, result, AT(pattern, 2), 0);
 }

@@ -48,7 +48,7 @@ void simplify(struct compilation *c, struct ir_function *f)
     }
     IR_WALK (i, f->body)
         if (i->op == IR_UNNORMALISED)
-            i->op = IR_SUBTRACT;
+            i->op = IR_SUBTRACT, c->drops_terms = true;
     ir_survey(f);
     tabulate(c, f);
     infer_varying(f);
