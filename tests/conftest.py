@@ -26,6 +26,16 @@ def pytest_runtest_setup(item):
         pytest.skip("slow: run by tools/test --all")
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Tallies what the tests have recorded with record_property."""
+    tallies = {}
+    for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
+        for name, holds in report.user_properties:
+            tallies.setdefault(name, []).append(holds)
+    for name, values in tallies.items():
+        terminalreporter.write_line(f"{name}: {sum(values)} of {len(values)}")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def model_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -36,8 +36,8 @@ def save_stan(columns, settings=""):
 class Verdict:
     """Of one run, from the JSON overview that this command prints."""
 
-    def __init__(self, *args, **options):
-        overview = json.loads(mcsweep(*args, "--format", "json", **options).stdout)
+    def __init__(self, *args, printed=None, **options):
+        overview = json.loads(printed or mcsweep(*args, "--format", "json", **options).stdout)
         (verdict,) = overview["verdicts"]
         self.__dict__.update(verdict)
         self.lines, self.text = verdict["text"], " ".join(verdict["text"])

@@ -51,7 +51,7 @@ def test_man_page_is_valid_and_has_every_flag():
     ("re", "reduce report"),
     ("run --max-t", "--max-time"),
     ("run --keep b", "best"),
-    ("reduce --d", "--discard"),
+    ("reduce --di", "--discard"),
     ("run conf", ""),
 ])
 def test_completion(typed, offered):

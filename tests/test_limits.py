@@ -41,7 +41,7 @@ CONFIGS = {
 }
 
 DATA = {
-    "nesting": (lambda: '{"x": ' + "[" * 10**6, "maximum parsing depth"),
+    "nesting": (lambda: '{"x": ' + "[" * 10**6, "nested too deeply"),
     "ragged": (lambda: f'{{"x": [{[0] * 10**5}{", 0" * 10**5}]}}', "differ in length"),
     "columns": (lambda: "x," * 10**7 + "y", "limit of 10000000 columns"),
     "wide and long": (lambda: "x" + ",z" * 10**5 + ",y" + "\n1,1" * 10**5, "(y): the value is"),

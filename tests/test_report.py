@@ -182,7 +182,8 @@ def test_rank_plots(mixture, page):
 
 
 def test_tied_draws_that_agree_follow_the_dashed_line():
-    plot, = report(write_chains({"k": np.tile([0, 0, 0, 1], (2, 50))})).named("ranks")
+    chains = np.tile([[0, 0, 0, 1], [0, 1, 0, 0]], 50)
+    plot, = report(write_chains({"k": chains})).named("ranks")
     tops = [box[1, 1] for box in strokes(plot.find("bars")[0])]
     levels = [strokes(guide)[0][0, 1] for guide in plot.find("guide")]
     assert len(set(np.round(tops, 1))) == 3
