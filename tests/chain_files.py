@@ -22,8 +22,8 @@ def kept(name):
 
 
 def sample(output, *flags, step_size="1,3", chains=3, draws=60, warmup=50):
-    mcsweep("run", "--step-size", step_size, "--chains", chains, "--draws", draws, "--warmup", warmup,
-            "--threads", 1, "-o", output, *flags)
+    mcsweep("run", "--step-size", step_size, "--chains", chains, "--draws", draws,
+            "--warmup", warmup, "--threads", 1, "-o", output, *flags)
     return Path(output)
 
 

@@ -7,6 +7,7 @@
 #include "base/size.h"
 #include "run/prepare.h"
 #include "run/restore.h"
+#include "samplers/list.h"
 
 #include <math.h>
 #include <stdlib.h>
