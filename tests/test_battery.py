@@ -1,11 +1,13 @@
 """No sampler is converged and wrong on a hard target, and easy targets raise no false alarm."""
 
+from pathlib import Path
+
 import pytest
 
 from hard_targets import HARD, errors
 from reducing import Verdict
 from support import mcsweep
-from targets import listed
+from targets import BUILT_IN, listed
 
 pytestmark = [pytest.mark.slow, pytest.mark.unsanitized]
 
@@ -47,16 +49,17 @@ def test_a_hard_target_is_right_or_not_converged(name, record_property):
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
-@pytest.mark.parametrize("model", ["normal", "mixture", "beta"])
+@pytest.mark.parametrize("model", ["normal", "linreg", "beta"])
 def test_an_easy_target_converges(sampler, model):
     flags = WAYS[sampler] if sampler != "rwm" else ["--step-size", "auto"]
     for seed in range(1, 4):
-        verdict = Verdict("run", "--model", model, *flags, "--seed", seed, "--threads", 1,
-                          "-o", f"{seed}.h5")
+        verdict = Verdict("run", *BUILT_IN[model].flags, *flags, "--seed", seed, "--threads", 1,
+                          "-o", "run.h5", "--force")
         assert verdict.converged, verdict.text
 
 
 def test_ten_thousand_normals_converge_under_nuts():
     verdict = Verdict("run", "--model", "normal", "--set", "dim=10000", "--sampler", "nuts",
                       "-o", "run.h5")
+    Path("run.h5").unlink()  # 5 GB
     assert verdict.converged, verdict.text
