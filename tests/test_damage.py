@@ -213,11 +213,21 @@ def test_checksums_survive_extracting_joining_and_repacking(sound):
             assert "/posterior/v of chain 2 at step size 0.3" in complaint("reduce", copy)
 
 
-@pytest.mark.unsanitized
-def test_a_run_from_before_checksums_is_continued_and_gains_them_when_extended():
+def test_a_run_of_an_earlier_sampler_is_left_to_its_release_and_still_opens():
     run = ["run", "--step-size", "1,3", "--chains", 2, "--warmup", 0, "--thin", 100_000]
-    Path(kept("version-1-unfinished.h5")).rename("run.h5.partial")
-    assert "continuing" in mcsweep(*run, "--draws", 40, "-o", "run.h5").stderr
+    path = kept("version-1-unfinished.h5").rename("run.h5.partial")
+    before = path.read_bytes()
+    refusal = complaint(*run, "--draws", 40, "-o", "run.h5")
+    assert "mcsweep 0.1.0, whose rwm" in refusal and "continue it with that release" in refusal
+    assert path.read_bytes() == before
+    assert list(table("curve", path).step_size) == [1, 3]
+
+
+def test_a_run_without_checksums_gains_them_when_extended():
+    run = ["run", "--step-size", "1,3", "--chains", 2, "--warmup", 0]
+    mcsweep(*run, "--draws", 40, "-o", "run.h5")
+    with h5py.File("run.h5", "r+") as file:
+        del file["checksums"]
     assert "already finished" in mcsweep(*run, "--draws", 40, "-o", "run.h5").stderr
     assert "damaged" not in mcsweep(*run, "--draws", 42, "-o", "run.h5").stderr
     mcsweep(*run, "--draws", 42, "-o", "sound.h5")

@@ -2,6 +2,7 @@
 
 #include "adapt/step_tuner.h"
 #include "lanes/matrix.h"
+#include "lanes/noise.h"
 #include "moves/metropolis.h"
 
 #include <math.h>
@@ -53,7 +54,7 @@ static void move(const struct mc_coordinates *c, struct mc_batch *batch, size_t 
 static void sweep(const struct mc_coordinates *c, struct mc_batch *batch, const mc_real *step,
                   const struct mc_nudge *nudge)
 {
-    mc_random_normals(batch->random, batch->vectors, c->noise, batch->dim);
+    mc_random_noise(batch->random, batch->vectors, c->noise, batch->dim);
     mc_fill(batch->acceptance, batch->vectors, 0);
     double moves = 0;
     for (size_t i = 0; i < batch->dim && !batch->abandoned; i++) {

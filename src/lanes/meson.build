@@ -6,6 +6,7 @@ lane_sources += files(
   'definite.c',
   'eigenvectors.c',
   'matrix.c',
+  'noise.c',
   'random.c',
   'variates.c',
 )

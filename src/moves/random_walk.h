@@ -1,6 +1,7 @@
 /* One step of a random walk: the position plus a step times a vector of noise. */
 #pragma once
 
+#include "lanes/noise.h"
 #include "moves/metropolis.h"
 
 struct mc_walk {

@@ -166,12 +166,20 @@ const char *mc_run_difference(struct mc_arena *arena, const struct mc_run_header
                       text_of(found, "mcsweep_version"));
 }
 
+const char *mc_release_to_continue(const struct mc_run_header *wanted,
+                                   const struct mc_run_header *found)
+{
+    bool other_kernel =
+        differs(wanted, found, "sampler_version") && !differs(wanted, found, "sampler");
+    return other_kernel ? text_of(found, "mcsweep_version") : NULL;
+}
+
 bool mc_run_is_outdated(const struct mc_run_header *wanted, const struct mc_run_header *found)
 {
     return strcmp(text_of(found, "mcsweep_version"), MC_VERSION) != 0 ||
            (!first_changed(wanted, found) && !first_changed(found, wanted) &&
             !same_arrays(&wanted->shape, &found->shape)) ||
-           (differs(wanted, found, "sampler_version") && !differs(wanted, found, "sampler")) ||
+           mc_release_to_continue(wanted, found) ||
            (differs(wanted, found, "backend") && !differs(wanted, found, "model_hash"));
 }
 

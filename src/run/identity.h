@@ -17,6 +17,10 @@ struct mc_run_header mc_header_with_draws(struct mc_arena *arena, struct mc_run_
 const char *mc_run_difference(struct mc_arena *arena, const struct mc_run_header *wanted,
                               const struct mc_run_header *found);
 
+/* The release that wrote `found`, if its version of the same sampler is another; else NULL. */
+const char *mc_release_to_continue(const struct mc_run_header *wanted,
+                                   const struct mc_run_header *found);
+
 /* Whether another release, back end or version of the sampler wrote `found`. */
 bool mc_run_is_outdated(const struct mc_run_header *wanted, const struct mc_run_header *found);
 

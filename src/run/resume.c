@@ -60,6 +60,13 @@ static int examine(struct mc_arena *arena, const struct mc_plan *plan, const cha
     const char *difference = mc_run_difference(arena, &plan->header, &header);
     if (!difference && !has_planned_steps(plan, &header.shape))
         difference = "other step sizes";
+    const char *release = mc_release_to_continue(&plan->header, &header);
+    if (release && !plan->settings->force)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s holds a run of mcsweep %.40s, whose %s makes other draws; continue it "
+                       "with that release, "
+                       "choose another output with -o, or add --force to start again",
+                       path, release, mc_run_attribute(&header, "sampler"));
     if (difference)
         MC_TRY(refuse_unless_forced(plan, file, difference, err));
     file->usable = !difference;

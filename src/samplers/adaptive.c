@@ -25,7 +25,7 @@ static void transition(void *self, struct mc_batch *batch)
     }
     size_t dim = batch->dim;
     mc_real *noise = fitting->mixture.walk.proposal;
-    mc_random_normals(batch->random, batch->vectors, noise, dim);
+    mc_random_noise(batch->random, batch->vectors, noise, dim);
     for (size_t v = 0; v < batch->vectors; v++, noise += dim)
         mc_lower_times(mc_factor_of(mc_mixture_component(&fitting->mixture, v, 1), dim), noise,
                        noise, dim);
@@ -36,7 +36,7 @@ static void transition(void *self, struct mc_batch *batch)
 const struct mc_sampler MC_VARIANT(mc_sampler_adaptive) = {
     .name = "adaptive",
     .summary = "a random walk whose covariance is learnt in warm-up",
-    .version = 2,
+    .version = 3,
     .vectors = 16,
     .idle = 4,
     .self_size = sizeof(struct mc_mixture_fit),

@@ -79,7 +79,7 @@ static void transition(void *self, struct mc_batch *batch)
 const struct mc_sampler MC_VARIANT(mc_sampler_gibbs) = {
     .name = "gibbs",
     .summary = "one coordinate at a time with a learnt scale, or the model's exact draws",
-    .version = 2,
+    .version = 3,
     .vectors = 16,
     .self_size = sizeof(struct gibbs),
     .describe = describe,

@@ -38,7 +38,7 @@ static void transition(void *self, struct mc_batch *batch)
 const struct mc_sampler MC_VARIANT(mc_sampler_independence) = {
     .name = "independence",
     .summary = "proposals from a heavy-tailed fit made in warm-up",
-    .version = 2,
+    .version = 3,
     .vectors = 16,
     .idle = 1,
     .self_size = sizeof(struct mc_mixture_fit),

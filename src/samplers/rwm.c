@@ -80,7 +80,7 @@ static void shape(const struct mc_batch *batch, mc_real *noise)
 static void transition(void *self, struct mc_batch *batch)
 {
     const struct mc_walk *walk = self;
-    mc_random_normals(batch->random, batch->vectors, walk->proposal, batch->dim);
+    mc_random_noise(batch->random, batch->vectors, walk->proposal, batch->dim);
     for (size_t v = 0; batch->prepared && v < batch->vectors; v++)
         shape(batch, &walk->proposal[v * batch->dim]);
     mc_walk_step(*walk, batch, batch->step_size);
@@ -99,7 +99,7 @@ const struct mc_sampler MC_VARIANT(mc_sampler_rwm) = {
     .name = "rwm",
     .summary = "random-walk Metropolis with normal proposals",
     .fixed_scales = true,
-    .version = 1,
+    .version = 2,
     .vectors = 16,
     .self_size = sizeof(struct mc_walk),
     .prepare = prepare,

@@ -66,7 +66,7 @@ static void step_rung(const struct tempering *t, struct mc_batch *batch, size_t 
 {
     const struct mc_ladder *ladder = &t->ladder;
     size_t vectors = batch->vectors, dim = batch->dim;
-    mc_random_normals(t->random, vectors, t->walk.proposal, dim);
+    mc_random_noise(t->random, vectors, t->walk.proposal, dim);
     for (size_t v = 0; v < vectors; v++) {
         const mc_real *position = mc_rung_at(ladder, v, r)->position;
         mc_real *proposal = &t->walk.proposal[v * dim], step = *step_of(t, batch, v, r) * stride;
@@ -344,7 +344,7 @@ const struct mc_sampler MC_VARIANT(mc_sampler_tempering) = {
     .name = "tempering",
     .summary = "parallel tempering, with a tuned ladder of temperatures for each chain",
     .crosses_modes = true,
-    .version = 2,
+    .version = 3,
     .vectors = 16,
     .idle = 8,
     .self_size = sizeof(struct tempering),

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "lanes/random.h"
+#include "lanes/noise.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -77,6 +77,9 @@ START_TEST(no_two_keys_share_a_stream)
         ck_assert_uint_ne(seen[i - 1], seen[i]);
 }
 
+static void (*const fill_normals[])(struct mc_random *, size_t, mc_real *,
+                                    size_t) = {mc_random_normals, mc_random_noise};
+
 START_TEST(normals_have_the_right_moments_and_tails)
 {
     static const double moments[] = {1, 0, 1, 0, 3, 0, 15, 0, 105, 0, 945, 0, 10395};
@@ -85,13 +88,13 @@ START_TEST(normals_have_the_right_moments_and_tails)
     mc_real powers[7] = {0}, below[11] = {0};
     for (size_t row = 0; row < ROWS; row++) {
         mc_real pair[2], power = mc_splat(1);
-        mc_random_normals(&random, 1, pair, 2);
+        fill_normals[_i / 2](&random, 1, pair, 2);
         for (size_t k = 0; k < 7; k++) {
             powers[k] += power;
-            power *= pair[_i];
+            power *= pair[_i % 2];
         }
         for (size_t k = 0; k < 11; k++)
-            below[k] += mc_indicator(pair[_i] < cuts[k]);
+            below[k] += mc_indicator(pair[_i % 2] < cuts[k]);
     }
     double count = (double)ROWS * MC_LANES;
     for (size_t k = 1; k < 7; k++)
@@ -108,7 +111,7 @@ START_TEST(normals_are_independent)
     static double products[SERIES][SERIES], square_products[SERIES][SERIES];
     for (size_t row = 0; row < COUNT; row++) {
         mc_real z[2 * EACH];
-        mc_random_normals(random, 2, z, EACH);
+        fill_normals[_i](random, 2, z, EACH);
         for (size_t i = 0; i < SERIES; i++)
             for (size_t j = 0; j < i; j++) {
                 double a = z[i / MC_LANES][i % MC_LANES], b = z[j / MC_LANES][j % MC_LANES];
@@ -121,6 +124,83 @@ START_TEST(normals_are_independent)
             assert_mean(products[i][j], COUNT, 0, 1);
             assert_mean(square_products[i][j], COUNT, 0, 4);
         }
+}
+
+struct pair {
+    mc_real z[2];
+};
+
+static struct pair noise_of(mc_bits word)
+{
+    struct mc_random random = {{word}};
+    struct pair pair;
+    mc_random_noise(&random, 1, pair.z, 2);
+    return pair;
+}
+
+/* Random words, but the first lane tries the ends of both halves' ranges. */
+static mc_bits trial_word(struct mc_random *random, size_t row)
+{
+    static const uint64_t ends[] = {0, 2, INT32_MAX - 200, INT32_MAX, 1U << 31, UINT32_MAX};
+    mc_bits word = mc_random_bits(random);
+    if (row < 36)
+        word[0] = ends[row / 6] << 32 | ends[row % 6];
+    return word;
+}
+
+/* Complementing a half maps words to words one to one, so all four signs are equally likely. */
+START_TEST(each_sign_of_the_noise_has_an_exact_mirror)
+{
+    struct mc_random random = seeded(0);
+    for (size_t row = 0; row < ROWS / 16; row++) {
+        mc_bits word = trial_word(&random, row);
+        struct pair plain = noise_of(word), first = noise_of(word ^ UINT32_MAX),
+                    second = noise_of(~word);
+        if (!mc_all((first.z[0] == -plain.z[0]) & (first.z[1] == plain.z[1]) &
+                    (second.z[0] == plain.z[0]) & (second.z[1] == -plain.z[1])))
+            ck_abort_msg("row %zu has no mirror", row);
+    }
+}
+
+START_TEST(noise_is_box_muller_in_single_precision)
+{
+    struct mc_random random = seeded(0);
+    for (size_t row = 0; row < ROWS / 64; row++) {
+        mc_bits word = trial_word(&random, row);
+        struct pair pair = noise_of(word);
+        for (size_t lane = 0; lane < MC_LANES; lane++) {
+            double u = (float)(int32_t)(word[lane] >> 32 | 1) * 0x1p-31;
+            double angle = M_PI / 2 * (int32_t)(word[lane] | 1) * 0x1p-31;
+            double radius = copysign(sqrt(-2 * log(fabs(u))), u);
+            double error =
+                hypot(pair.z[0][lane] - radius * sin(angle), pair.z[1][lane] - radius * cos(angle));
+            if (!(error <= 2.5e-6 * fabs(radius)))
+                ck_abort_msg("row %zu is off by %g", row, error);
+        }
+    }
+}
+
+START_TEST(noise_does_not_depend_on_neighbours_or_blocks)
+{
+    enum { VECTORS = 3, MOST = 140 };
+    for (size_t count = 1; count <= MOST; count++) {
+        struct mc_random random[VECTORS];
+        mc_real noise[VECTORS * MOST];
+        for (size_t v = 0; v < VECTORS; v++)
+            random[v] = seeded(v * MC_LANES);
+        mc_random_noise(random, VECTORS, noise, count);
+        mc_mask same = ~(mc_mask){0};
+        for (size_t v = 0; v < VECTORS; v++) {
+            struct mc_random alone = seeded(v * MC_LANES);
+            for (size_t i = 0; i < count; i += 2) {
+                struct pair pair = noise_of(mc_random_bits(&alone));
+                for (size_t j = i; j < i + 2 && j < count; j++)
+                    same &= noise[v * count + j] == pair.z[j - i];
+            }
+            same &= mc_random_bits(&alone) == mc_random_bits(&random[v]);
+        }
+        ck_assert_msg(mc_all(same), "%zu variates differ", count);
+    }
 }
 
 START_TEST(chance_decides_as_the_logarithm_does)
@@ -144,7 +224,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, generator_gives_the_published_sequence);
     tcase_add_test(tests, uniforms_exclude_both_ends);
     tcase_add_test(tests, no_two_keys_share_a_stream);
-    tcase_add_loop_test(tests, normals_have_the_right_moments_and_tails, 0, 2);
-    tcase_add_test(tests, normals_are_independent);
+    tcase_add_loop_test(tests, normals_have_the_right_moments_and_tails, 0, 4);
+    tcase_add_loop_test(tests, normals_are_independent, 0, 2);
+    tcase_add_test(tests, each_sign_of_the_noise_has_an_exact_mirror);
+    tcase_add_test(tests, noise_is_box_muller_in_single_precision);
+    tcase_add_test(tests, noise_does_not_depend_on_neighbours_or_blocks);
     tcase_add_test(tests, chance_decides_as_the_logarithm_does);
 }
