@@ -6,6 +6,7 @@
 #include "reduce/scan.h"
 #include "run/init.h"
 #include "store/paths.h"
+#include "verdict/criteria.h"
 
 #include <string.h>
 
@@ -60,8 +61,6 @@ static int best_step(struct mc_arena *arena, const struct mc_runs *runs,
                      struct mc_error *err)
 {
     *step = runs->runs->steps;
-    if (runs->runs->step_count == 1)
-        return MC_OK;
     struct mc_request request = {
         .resources = *resources, .covariances = MC_COVARIANCE_OF_NONE, .trust_stored = true};
     struct mc_results results;
@@ -69,6 +68,13 @@ static int best_step(struct mc_arena *arena, const struct mc_runs *runs,
     for (size_t i = 0; i < runs->runs->step_count; i++)
         if (runs->runs->steps[i].step_size == results.results->best->shape->step_size)
             *step = &runs->runs->steps[i];
+    /* Its draws alone do not show that, so a run that began from them would pass. */
+    if (mc_agrees_on_a_part(results.results->best))
+        return mc_fail(
+            err, MC_BAD_INPUT,
+            "the chains of %s are known to have missed a mode, as would a run that began from "
+            "them; try --sampler tempering or jump from dispersed starts, or reparameterise",
+            runs->runs->label);
     return MC_OK;
 }
 

@@ -64,7 +64,8 @@ int mc_read_observed(struct mc_arena *arena, hid_t file, const char *path,
 {
     MC_SCOPED_LISTING(observed);
     MC_TRY(mc_list_group(arena, file, path, "observed_data", &observed, err));
-    for (struct mc_variable *v = variables; v < variables + count; v++) {
+    for (size_t i = 0; i < count; i++) {
+        struct mc_variable *v = &variables[i];
         const struct mc_dataset *d = v->generated ? mc_find_dataset(&observed, v->name) : NULL;
         if (d && d->type == MC_VALUE_REAL && d->count == v->size)
             MC_TRY(mc_dataset_read(arena, &observed, d, (const void **)&v->observed, err));

@@ -90,6 +90,13 @@ static bool has_coverage(const struct mc_point *point)
     return point->totals.rhat < 1.1 && point->totals.ess_min >= 100;
 }
 
+bool mc_agrees_on_a_part(const struct mc_point *point)
+{
+    unsigned failures = point->failures | failures_of_mixed_chains(point);
+    return has_coverage(point) &&
+           failures & (MC_FAILS_UNVISITED | MC_FAILS_ABANDONED_MODE | MC_FAILS_LOST_MODE);
+}
+
 struct search {
     struct mc_result *result;
     size_t proven_count;

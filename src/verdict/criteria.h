@@ -25,3 +25,5 @@ struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_po
 /* A generated quantity, or a constant derived one, which says nothing about mixing. */
 bool mc_column_is_skipped(const struct mc_result *result, const struct mc_point *point,
                           size_t column);
+/* Its chains agree, and yet are known to have missed some of the mass. */
+bool mc_agrees_on_a_part(const struct mc_point *point);
