@@ -51,7 +51,10 @@ def test_no_two_chains_share_their_noise():
                 "--chains", 50, "--warmup", 0, "--draws", 20, "--seed", seed, "-o", f"{seed}.h5")
         walks = arrays(f"{seed}.h5")["posterior/x"].reshape(3, -1, 20)
         moves.append(np.diff(walks) / np.reshape([1, 2, 4], (3, 1, 1)))
-    assert np.diff(np.sort(np.ravel(moves))).min() > 1e-13
+    # Single-precision numbers coincide now and then, but two in a row do not.
+    noise = np.float32(moves)
+    pairs = noise[..., :-1] + 1j * noise[..., 1:]
+    assert np.unique(pairs).size == pairs.size
 
 
 def test_a_long_path_with_a_colon_works_on_ranks(tmp_path):

@@ -47,7 +47,8 @@ def check_long_run(sampler, target, *flags, length=1):
     (sampler, model) for sampler in SAMPLERS for model in BUILT_IN
     if sampler not in UNSUITED.get(model, ())])
 def test_moments_and_quantiles(sampler, model, length):
-    check_long_run(sampler, BUILT_IN[model], length=length)
+    # A walk that enters the funnel's neck stays long, so the errors are larger there.
+    check_long_run(sampler, BUILT_IN[model], length=max(length, 4 if model == "funnel" else 1))
 
 
 def check_local_steps_between_components():
