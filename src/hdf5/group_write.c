@@ -222,6 +222,10 @@ hid_t mc_group_write(struct mc_arena *owner, hid_t file, const struct mc_group *
     hid_t *id = MC_NEW(owner, hid_t, 1);
     *id = H5Gcreate_anon(file, group_creation, H5P_DEFAULT);
     mc_arena_on_free(owner, close_id, id);
+    /* HDF5 deletes an unnamed group on closing it, unless a link raises its count from 0. But a
+     * header that has left the cache comes back with a count of 1. So one is held until the link.
+     */
+    H5Oincr_refcount(*id);
     struct writer writer = {&arena, *id, creation, link_creation};
     struct scale *scales = MC_NEW(&arena, struct scale, group->axis_count);
     for (size_t i = 0; i < group->axis_count; i++)
@@ -242,5 +246,6 @@ void mc_group_link(hid_t file, hid_t group, const char *name)
 {
     if (H5Lexists(file, name, H5P_DEFAULT) > 0)
         H5Ldelete(file, name, H5P_DEFAULT);
+    H5Odecr_refcount(group);
     H5Olink(group, file, name, H5P_DEFAULT, H5P_DEFAULT);
 }
