@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 import signal
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 from running import files, started
-from support import arrays, mcsweep, table
+from support import arrays, complaint, mcsweep, table
 
 GRID = ["--step-size", "0.3:20:14", "--chains", 8]
 LARGE = [*GRID, "--draws", 5000]
@@ -57,6 +58,16 @@ def test_waves_stay_within_max_disk(ranks):
     assert "in waves of" in mcsweep("check", *LARGE, *WAVES).stdout
     assert 3e6 < peak_disk_use(*LARGE, *WAVES, ranks=ranks) <= 9 * 2**20
     assert_same_result()
+
+
+@pytest.mark.parametrize("keep", ["all", pytest.param("best", marks=pytest.mark.slow)])
+def test_the_pilot_counts_towards_max_disk(keep):
+    run = ["--step-size", "1,2,3", "--chains", 8, "--draws", 3000, "--pilot", "auto", "--keep", keep,
+           "-o", "best.h5"]
+    peak = float(re.search(r"peak disk: (\S+) MB", mcsweep("check", *run).stdout)[1]) * 1e6
+    small = complaint("run", *run, "--max-disk", "2500K")
+    assert "max_disk" in small and files() == []
+    assert 2500 * 1024 < peak_disk_use(*run) <= peak
 
 
 def test_the_tables_of_many_waves_do_not_pile_up():

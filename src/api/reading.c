@@ -54,7 +54,7 @@ int mc_open_operands(const struct mc_settings *settings, struct mc_selection sel
     for (size_t i = 0; i < settings->files.count; i++)
         count += mc_files_meant(&arena, settings->files.words[i], files + count);
     MC_TRY(mc_runs_open(files, count, &selection, runs, err));
-    request->resources.memory -= runs->memory;
+    request->resources.held += runs->memory;
     return MC_OK;
 }
 

@@ -1,15 +1,18 @@
 #include "base/arena.h"
 
 #include "base/guard.h"
+#include "base/pages.h"
 #include "base/size.h"
 #include "base/text.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
 
@@ -23,13 +26,13 @@ struct mc_release {
     struct mc_release *next;
 };
 
-static void *allocate(struct mc_arena *arena, size_t bytes, bool zeroed)
+static void *allocate(struct mc_arena *arena, size_t bytes, size_t alignment, bool zeroed)
 {
     /* Faulting in small pages costs more than most passes over the data. */
     bool huge = bytes >= 2 * HUGE_PAGE;
-    size_t alignment = huge ? HUGE_PAGE : ALIGNMENT;
+    alignment = huge ? HUGE_PAGE : alignment;
     /* calloc leaves large blocks untouched until they are used; aligned_alloc cannot. */
-    size_t padded = mc_plus(bytes, sizeof(struct mc_block) + alignment);
+    size_t padded = mc_plus(bytes, sizeof(struct mc_block) + alignment - 1);
     struct mc_block *block = NULL;
     if (padded <= PTRDIFF_MAX)
         block = zeroed ? calloc(1, padded) : malloc(padded);
@@ -50,12 +53,12 @@ static void *allocate(struct mc_arena *arena, size_t bytes, bool zeroed)
 
 void *mc_alloc(struct mc_arena *arena, size_t count, size_t size)
 {
-    return allocate(arena, mc_times(count, size), true);
+    return allocate(arena, mc_times(count, size), ALIGNMENT, true);
 }
 
 void *mc_buffer(struct mc_arena *arena, size_t count, size_t size)
 {
-    return allocate(arena, mc_times(count, size), false);
+    return allocate(arena, mc_times(count, size), ALIGNMENT, false);
 }
 
 static void release_unless_taken(struct mc_release *entry)
@@ -73,15 +76,39 @@ void mc_arena_on_free(struct mc_arena *arena, void (*release)(void *object), voi
     entry.release = NULL;
 }
 
-void mc_arena_free(struct mc_arena *arena)
+static void free_blocks(struct mc_arena *arena, void (*free_block)(void *block))
 {
     for (; arena->releases; arena->releases = arena->releases->next)
         arena->releases->release(arena->releases->object);
     while (arena->blocks) {
         struct mc_block *block = arena->blocks;
         arena->blocks = block->next;
-        free(block);
+        free_block(block);
     }
+}
+
+void mc_arena_free(struct mc_arena *arena)
+{
+    free_blocks(arena, free);
+}
+
+static void free_with_pages(void *block)
+{
+    size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)block % page;
+    size_t size = malloc_usable_size(block);
+    if (size >= skipped + page)
+        madvise((char *)block + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+    free(block);
+}
+
+void mc_arena_free_pages(struct mc_arena *arena)
+{
+    free_blocks(arena, free_with_pages);
+}
+
+void mc_release_free_pages(void)
+{
+    malloc_trim(0);
 }
 
 void *mc_copy(struct mc_arena *arena, const void *from, size_t count, size_t size)
@@ -90,9 +117,11 @@ void *mc_copy(struct mc_arena *arena, const void *from, size_t count, size_t siz
     return count ? memcpy(copy, from, count * size) : copy;
 }
 
+/* Texts are not aligned, which would triple the size of a name. */
 char *mc_strdup(struct mc_arena *arena, const char *text)
 {
-    return mc_copy(arena, text, strlen(text) + 1, 1);
+    size_t size = strlen(text) + 1;
+    return memcpy(allocate(arena, size, 1, false), text, size);
 }
 
 char *mc_vsprintf(struct mc_arena *arena, const char *format, va_list args)
@@ -101,7 +130,7 @@ char *mc_vsprintf(struct mc_arena *arena, const char *format, va_list args)
     va_copy(copy, args);
     size_t size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
     va_end(copy);
-    char *text = mc_alloc(arena, size, 1);
+    char *text = allocate(arena, size, 1, true);
     vsnprintf(text, size, format, args);
     return text;
 }

@@ -7,7 +7,7 @@
 #include "parallel/ranks.h"
 #include "run/disk.h"
 #include "run/estimate.h"
-#include "run/pilot.h"
+#include "run/memory.h"
 #include "run/prepare.h"
 
 /* A full probe makes tens of calls, and many more for a gradient. */
@@ -52,9 +52,11 @@ static void print_costs(const struct mc_plan *plan, const struct mc_estimate *es
     else if (plan->pilot)
         printf("pilot:     %s, which is ready\n", plan->settings->pilot);
     print_time(estimate);
-    printf("memory:    %s on each rank to sample, at most %s to reduce\n",
-           mc_text_of_bytes((double)plan->batching.bytes).text,
-           mc_text_of_bytes((double)plan->resources.memory).text);
+    struct mc_memory_use least = mc_least_memory(plan);
+    printf("memory:    %s on each rank to sample, %s to reduce; buffers may fill it up to %s\n",
+           mc_text_of_bytes((double)least.sampling).text,
+           mc_text_of_bytes((double)least.reducing).text,
+           mc_text_of_bytes((double)mc_larger(plan->resources.memory, mc_memory_peak(least))).text);
     printf("file size: %s in %s\n", mc_text_of_bytes((double)disk->finished).text,
            plan->settings->output);
     printf("peak disk: %s", mc_text_of_bytes((double)disk->peak).text);
@@ -70,9 +72,7 @@ int mc_command_check(const struct mc_settings *settings, struct mc_error *err)
     MC_TRY(mc_plan_make(&arena, settings, &plan, err));
     struct mc_estimate estimate = {0};
     if (mc_pilot_is_due(&plan)) {
-        struct mc_plan pilot;
-        MC_TRY(mc_plan_pilot(&arena, &plan, &pilot, err));
-        MC_TRY(MC_ON_FIRST_RANK(mc_estimate_time(&arena, &pilot, &estimate, err), err));
+        MC_TRY(MC_ON_FIRST_RANK(mc_estimate_time(&arena, plan.pilot_run, &estimate, err), err));
         estimate = (struct mc_estimate){.pilot_seconds = estimate.sampling_seconds};
     }
     MC_TRY(MC_ON_FIRST_RANK(try_model(&arena, &plan, &estimate, err), err));

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/guard.h"
+#include "base/pages.h"
 #include "base/size.h"
 #include "base/stop.h"
 #include "base/tasks.h"
@@ -169,7 +170,7 @@ static void work(struct engine *engine, struct mc_worker *worker)
 static int make_worker_and_work(void *context, struct mc_error *unused)
 {
     (void)unused;
-    MC_SCOPED_ARENA(own);
+    struct mc_arena own __attribute__((cleanup(mc_arena_free_pages))) = {0};
     struct engine *engine = context;
     const struct mc_batching *batching = &engine->batching;
     work(engine, engine->functions->create(&own, engine->sweep->job, batching->chains,

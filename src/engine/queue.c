@@ -4,17 +4,47 @@
 
 #include <stdlib.h>
 
-enum { CACHE_BYTES = 1 << 15, ROW_BYTES = 1 << 23, STORING_VECTORS = 4 };
+enum { CACHE_BYTES = 1 << 15, ROW_BYTES = 1 << 23, LEAST_ROW_BYTES = 1 << 19, STORING_VECTORS = 4 };
+/* Memory that no layout declares: a thread's trace, a chain's place in the queue, and the
+ * arrays, of `dim` each, that a gradient sampler holds while it starts. */
+enum {
+    THREAD_BYTES = 1 << 18,
+    QUEUED_BYTES = 24,
+    CHECKPOINT_BYTES = 1 << 21,
+    PATHFINDER_ARRAYS = 48
+};
+
+static size_t lane_bytes(const struct mc_job *job)
+{
+    return mc_times(mc_plus(job->format.record_words, job->format.scratch_words), sizeof(double));
+}
+
+/* All but the rows of its draws. */
+static size_t thread_bytes(const struct mc_job *job, size_t chains)
+{
+    const struct mc_model *model = job->model;
+    size_t lanes = mc_simd_lanes(model->simd), vectors = mc_divide_up(chains, lanes);
+    size_t passing = model->dim * (job->sampler->uses_gradient ? PATHFINDER_ARRAYS : 3) +
+                     model->columns * !model->identity;
+    size_t bytes = mc_times(vectors * lanes, mc_plus(lane_bytes(job), passing * sizeof(double)));
+    return mc_plus(mc_plus(bytes, mc_model_thread_bytes(model, vectors)), THREAD_BYTES);
+}
+
+/* A checkpoint works on a copy of the records, and on a buffer for at least one. */
+static size_t chains_bytes(const struct mc_run_shape *shape)
+{
+    size_t state = mc_times(mc_plus(shape->record_words, mc_draw_array_count(shape)), 8);
+    size_t chain = mc_plus(mc_times(state, 2), sizeof(struct mc_local_chain) + QUEUED_BYTES);
+    return mc_plus(mc_times(mc_sweep_share(shape), chain), mc_plus(state, CHECKPOINT_BYTES));
+}
 
 struct mc_batching mc_batching_choose(const struct mc_job *job, const struct mc_run_shape *shape,
                                       const struct mc_resources *resources)
 {
     const struct mc_model *model = job->model;
     size_t lanes = mc_simd_lanes(model->simd), share = mc_sweep_share(shape);
-    size_t record_bytes = mc_times(job->format.record_words, sizeof(uint64_t));
-    size_t lane_bytes = mc_plus(record_bytes, mc_times(job->format.scratch_words, sizeof(double)));
     size_t room = CACHE_BYTES * (1 + job->sampler->idle);
-    size_t vectors = mc_smaller(room / lanes / lane_bytes, job->sampler->vectors);
+    size_t vectors = mc_smaller(room / lanes / lane_bytes(job), job->sampler->vectors);
     /* Unless most draws are thinned out, longer writes save more than a larger batch would. */
     vectors = mc_smaller(vectors, mc_larger(job->thin, STORING_VECTORS));
     if (model->batched)
@@ -26,21 +56,20 @@ struct mc_batching mc_batching_choose(const struct mc_job *job, const struct mc_
     batching.chains = mc_smaller(mc_larger(vectors, 1) * lanes,
                                  mc_divide_up(units, batching.threads) * batching.unit);
 
+    size_t fixed = mc_plus(chains_bytes(shape),
+                           mc_times(batching.threads, thread_bytes(job, batching.chains)));
+    /* The trace of a sampler whose lanes drift apart may be as long as the rows. */
     size_t draw_bytes = mc_times(batching.chains, mc_draw_bytes(job));
-    size_t row_bytes = mc_smaller(ROW_BYTES, resources->memory / batching.threads / 2);
-    size_t longest = mc_larger(shape->draws, shape->warmup_draws);
-    batching.draws = mc_larger(mc_smaller(row_bytes / draw_bytes, longest), 1);
-
-    size_t thread_bytes = mc_times(mc_larger(batching.chains, lanes), lane_bytes);
-    thread_bytes = mc_plus(thread_bytes, mc_times(draw_bytes, batching.draws + 2));
-    thread_bytes =
-        mc_plus(thread_bytes, mc_model_thread_bytes(model, mc_divide_up(batching.chains, lanes)));
-    /* A checkpoint works on a copy of the records. */
-    size_t chain_bytes =
-        mc_plus(mc_times(mc_plus(record_bytes, mc_draw_array_count(shape) * sizeof(uint64_t)), 2),
-                2 * sizeof(struct mc_local_chain));
+    size_t traced = job->sampler->advance
+                        ? mc_larger(batching.chains, lanes) * sizeof(double) *
+                              (model->dim + model->columns + job->format.stat_count)
+                        : 0;
+    size_t left = mc_larger(mc_memory_left(resources, fixed) / batching.threads, LEAST_ROW_BYTES);
+    size_t fitting = mc_smaller(ROW_BYTES / draw_bytes, left / (draw_bytes + traced));
+    batching.draws =
+        mc_larger(mc_smaller(fitting, mc_larger(shape->draws, shape->warmup_draws)), 1);
     batching.bytes =
-        mc_plus(mc_times(share, chain_bytes), mc_times(batching.threads, thread_bytes));
+        mc_plus(fixed, mc_times(batching.threads * batching.draws, draw_bytes + traced));
     return batching;
 }
 

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/limits.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "parallel/ranks.h"
 
 #include <limits.h>
@@ -13,7 +14,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { MEMORY_SHARE = 4 };
+enum { MEMORY_SHARE = 4, PROGRAM_BYTES = 13 << 20, MPI_BYTES = 8 << 20 };
+enum { THREAD_BYTES = 384 << 10 }; /* its stack, and its buffers for reading */
 
 static size_t positive_variable(const char *name)
 {
@@ -96,6 +98,45 @@ size_t mc_memory_limit(void)
     return getrlimit(RLIMIT_AS, &address_space) ? share : mc_smaller(share, address_space.rlim_cur);
 }
 
+static size_t less(size_t bytes, size_t taken)
+{
+    return bytes - mc_smaller(bytes, taken);
+}
+
+size_t mc_memory_left(const struct mc_resources *resources, size_t more)
+{
+    size_t held = mc_plus(resources->held, more), memory = resources->memory;
+    if (resources->memory_given)
+        return less(memory, held);
+    return mc_smaller(mc_larger(less(memory, held), memory / 4), less(memory * MEMORY_SHARE, held));
+}
+
+size_t mc_memory_bound(const struct mc_resources *resources, size_t least_budget)
+{
+    if (!resources->memory_given)
+        return resources->memory * MEMORY_SHARE;
+    return mc_smaller(mc_larger(resources->memory, least_budget), mc_memory_limit());
+}
+
+int mc_memory_check(const struct mc_resources *resources, struct mc_memory_need need,
+                    struct mc_error *err)
+{
+    if (need.bytes <= mc_memory_bound(resources, need.least_budget))
+        return MC_OK;
+    size_t limit = mc_memory_limit();
+    if (need.bytes > limit || !resources->memory_given)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s needs %s of memory on each rank, which has %s; use %s", need.who,
+                       mc_text_of_bytes((double)need.bytes).text,
+                       mc_text_of_bytes((double)limit).text, need.remedy);
+    return mc_fail(err, MC_BAD_INPUT,
+                   "%s needs %s of memory on each rank, more than the %s allowed; give --memory "
+                   "%zuM, or use %s",
+                   need.who, mc_text_of_bytes((double)need.bytes).text,
+                   mc_text_of_bytes((double)resources->memory).text,
+                   mc_divide_up(need.bytes, 1 << 20), need.remedy);
+}
+
 static size_t default_threads(size_t cpus)
 {
     if (getenv("OMP_NUM_THREADS"))
@@ -112,5 +153,8 @@ int mc_resources_choose(size_t threads, size_t memory, const char *simd,
     resources->threads =
         mc_smaller(threads ? threads : default_threads(resources->cpus), MC_MAX_THREADS);
     resources->memory = memory ? memory : mc_memory_limit() / MEMORY_SHARE;
+    resources->memory_given = memory > 0;
+    resources->held =
+        PROGRAM_BYTES + resources->threads * THREAD_BYTES + (mc_is_only_rank() ? 0 : MPI_BYTES);
     return mc_agree(mc_simd_choose(simd, &resources->simd, err), err);
 }

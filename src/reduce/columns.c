@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "parallel/ranks.h"
 #include "reduce/float_limits.h"
+#include "reduce/footprint.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
 #include "reduce/teams.h"
@@ -318,17 +319,14 @@ struct budget {
     size_t chains, column_values;
 };
 
-/* What the program itself and the records leave, but at least a quarter. */
 static size_t spare_memory(const struct mc_pass *pass)
 {
-    /* Less than the least would send even the smallest variables to scratch files. */
-    enum { PROGRAM_BYTES = 16 << 20, LEAST_BYTES = 10 << 20 };
-    size_t memory = pass->request->resources.memory, held = mc_smaller(PROGRAM_BYTES, memory / 4);
+    size_t held = 0;
     for (size_t p = 0; p < pass->point_count; p++)
-        held += pass->points[p].record_bytes;
+        held += mc_point_bytes(pass->points[p].shape);
     for (size_t p = 0; p < pass->result->point_count; p++)
-        held += pass->result->points[p].record_bytes;
-    return mc_larger(memory - mc_smaller(held, memory / 4 * 3), LEAST_BYTES);
+        held += mc_point_bytes(pass->result->points[p].shape);
+    return mc_larger(mc_memory_left(&pass->request->resources, held), MC_LEAST_WORKING_BYTES);
 }
 
 /* A variable for each thread if there are enough, they fit, and no other rank shares them; else all

@@ -5,6 +5,7 @@ sources += files(
   'covariance.c',
   'dropped.c',
   'float_limits.c',
+  'footprint.c',
   'multivariate.c',
   'narrow.c',
   'reduce.c',

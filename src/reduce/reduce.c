@@ -7,6 +7,7 @@
 #include "parallel/shared_name.h"
 #include "reduce/corrections.h"
 #include "reduce/covariance.h"
+#include "reduce/footprint.h"
 #include "reduce/passes.h"
 #include "reduce/sketch.h"
 #include "reduce/stored.h"
@@ -345,9 +346,44 @@ static int reduce_run(struct mc_arena *arena, const struct mc_run *run,
     return add_covariances(arena, result, request, err);
 }
 
+/* The request, with what the open runs hold counted. */
+static struct mc_request beside_index(const struct mc_runs *runs, struct mc_request request)
+{
+    for (const struct mc_run *run = runs->runs; run < runs->runs + runs->count; run++) {
+        struct mc_run_shape shape = mc_shape_of_run(run);
+        request.resources.held += mc_index_bytes(&shape, run->exact);
+    }
+    return request;
+}
+
+static int check_memory(const struct mc_runs *runs, const struct mc_request *request,
+                        struct mc_error *err)
+{
+    /* A smaller budget is kept as far as it can be, and refuses only what exceeds this. */
+    enum { LEAST_BUDGET = 64 << 20 };
+    size_t held = request->resources.held, working = 0;
+    for (const struct mc_run *run = runs->runs; run < runs->runs + runs->count; run++) {
+        struct mc_run_shape whole = mc_shape_of_run(run);
+        working = mc_larger(
+            working, mc_working_bytes(&whole, request->resources.threads, request->multivariate));
+        struct mc_pass pass = {request, .sketched = run->step_count > 1};
+        for (const struct mc_step *step = run->steps; step < run->steps + run->step_count; step++) {
+            struct mc_point_shape shape;
+            MC_TRY(shape_of(step, &pass, &shape, err));
+            held = mc_plus(held, mc_point_bytes(&shape));
+        }
+    }
+    struct mc_memory_need need = {mc_plus(held, working), LEAST_BUDGET, "the reduction",
+                                  "--variables to take a few at a time"};
+    return mc_memory_check(&request->resources, need, err);
+}
+
 int mc_reduce(struct mc_arena *arena, const struct mc_runs *runs, const struct mc_request *request,
               struct mc_results *results, struct mc_error *err)
 {
+    struct mc_request counted = beside_index(runs, *request);
+    request = &counted;
+    MC_TRY(mc_agree(check_memory(runs, request, err), err));
     *results = (struct mc_results){0, MC_NEW(arena, struct mc_result, runs->count)};
     for (size_t r = 0; r < runs->count; r++) {
         struct mc_result *result = &results->results[results->count];
@@ -377,7 +413,10 @@ int mc_reduce_file(struct mc_arena *arena, const char *path, const struct mc_req
         result->settings = NULL;
         result->output = NULL;
         result->unfinished = false;
-        status = reduce_run(arena, runs.runs, request, true, result, err);
+        struct mc_request counted = beside_index(&runs, *request);
+        struct mc_run_shape shape = mc_shape_of_run(runs.runs);
+        counted.resources.held += mc_name_bytes(&shape);
+        status = reduce_run(arena, runs.runs, &counted, true, result, err);
         for (size_t p = 0; p < result->point_count; p++)
             result->points[p].step = NULL;
     }

@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "hdf5/tables.h"
+#include "reduce/footprint.h"
 #include "reduce/sketch.h"
 #include "reduce/tables.h"
 #include "verdict/criteria.h"
@@ -127,22 +128,29 @@ int mc_result_store(const char *path, const struct mc_result *result, struct mc_
     return mc_tables_write(path, groups, MC_COUNT(groups), err);
 }
 
-size_t mc_result_bytes(size_t steps, size_t chains, size_t draws, size_t columns,
-                       bool covariances_kept)
+struct mc_result_size mc_size_of_result(const struct mc_run_shape *run, bool covariances_kept)
 {
     enum { METADATA = 256 << 10, NAME = 2 * 64, ROW = 256, CURVE_AND_LADDER = 1024 };
+    /* A row's texts, and what HDF5 holds of them and converts them in. */
+    enum { HELD_ROW = ROW + 150, HDF5_BUFFERS = 6 << 20 };
+    size_t columns = mc_column_count(run), steps = run->steps;
     struct mc_point_shape shape = {
-        .chains = chains,
-        .draws = draws,
+        .chains = run->chains,
+        .draws = run->draws,
         .columns = columns,
         .start_columns = mc_smaller(columns, MC_LISTED_START),
     };
-    mc_size_sketch(&shape);
-    size_t point = mc_plus(mc_record_bytes(&shape), mc_times(columns, ROW) + CURVE_AND_LADDER);
+    if (run->step_sizes)
+        mc_size_sketch(&shape);
     size_t matrices =
         covariances_kept ? (columns <= MC_KEPT_COVARIANCE) * steps : columns <= MC_SHOWN_COVARIANCE;
-    size_t once = METADATA + columns * NAME + matrices * columns * columns * sizeof(double);
-    return mc_plus(mc_times(steps, point), once);
+    size_t covariances = matrices * columns * columns * sizeof(double);
+    size_t records = mc_plus(mc_times(steps, mc_record_bytes(&shape)), covariances);
+    return (struct mc_result_size){
+        .stored = mc_plus(records,
+                          steps * (columns * ROW + CURVE_AND_LADDER) + columns * NAME + METADATA),
+        .held = mc_plus(mc_times(steps, mc_point_bytes(&shape)), covariances + mc_name_bytes(run)),
+        .storing = mc_plus(records, steps * (columns + 1) * HELD_ROW + HDF5_BUFFERS)};
 }
 
 static bool is_sound(const struct mc_point_shape *shape, size_t columns)

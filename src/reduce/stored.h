@@ -1,6 +1,7 @@
 /* Records as a file keeps them. */
 #pragma once
 
+#include "store/run_header.h"
 #include "verdict/result.h"
 
 /* Columns up to which a covariance that nobody asked for is computed. */
@@ -9,9 +10,13 @@ enum { MC_SHOWN_COVARIANCE = 32, MC_KEPT_COVARIANCE = 256 };
 /* Writes /summary, /curve and /records. Call from one rank. */
 int mc_result_store(const char *path, const struct mc_result *result, struct mc_error *err);
 
-/* At most about this much is added to the file by mc_result_store, and held in memory. */
-size_t mc_result_bytes(size_t steps, size_t chains, size_t draws, size_t columns,
-                       bool covariances_kept);
+/* At most about so many bytes, for the result of a run. */
+struct mc_result_size {
+    size_t stored;  /* that mc_result_store adds to the file */
+    size_t held;    /* in memory */
+    size_t storing; /* that mc_result_store takes besides */
+};
+struct mc_result_size mc_size_of_result(const struct mc_run_shape *run, bool covariances_kept);
 
 /* Reads /records alone, and judges. A file without usable records gives a point_count of 0. */
 int mc_result_load(struct mc_arena *arena, const char *path, const struct mc_exact *exact,

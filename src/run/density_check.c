@@ -1,5 +1,6 @@
 #include "run/density_check.h"
 
+#include "base/size.h"
 #include "base/text.h"
 #include "parallel/ranks.h"
 #include "run/restore.h"
@@ -7,7 +8,7 @@
 #include <math.h>
 
 /* On each rank. */
-enum { LANE_STATES = 64, COSTLY_STATES = 8 };
+enum { LANE_STATES = 64, COSTLY_STATES = 8, MOST_WORDS = 1 << 18 };
 
 static bool is_lane_code(const struct mc_model *model)
 {
@@ -58,8 +59,11 @@ static int compare(struct mc_arena *arena, const struct mc_job *job, const struc
 {
     const struct mc_model *model = job->model;
     const struct mc_run_shape *shape = &run->header.shape;
-    struct mc_sweep *sweep =
-        mc_sweep_of_some(arena, job, shape, is_lane_code(model) ? LANE_STATES : COSTLY_STATES);
+    /* Large states come one vector at most, as in sampling. */
+    size_t fitting = MOST_WORDS / (job->format.record_words + job->format.scratch_words);
+    size_t count = mc_smaller(is_lane_code(model) ? LANE_STATES : COSTLY_STATES,
+                              mc_larger(fitting, mc_simd_lanes(model->simd)));
+    struct mc_sweep *sweep = mc_sweep_of_some(arena, job, shape, count);
     const struct mc_local_chain *ignored;
     MC_TRY(mc_restore_chains(sweep, run, MC_RESTORE_RECORDS, 1, &ignored, err));
     struct comparison c = {.job = job,

@@ -96,24 +96,23 @@ static int keep_tables(const struct waves *waves, struct mc_error *err)
     return mc_move_into_place(building, path, err);
 }
 
-static int add_to_tables(struct mc_arena *arena, struct waves *waves, const char *path,
-                         struct mc_error *err)
+static int add_to_tables(struct waves *waves, const char *path, struct mc_error *err)
 {
     struct mc_result more;
-    MC_TRY(mc_session_reduce(arena, waves->session, path, &more, err));
-    mc_result_join(arena, waves->result, &more);
+    MC_TRY(mc_session_reduce(waves->session, path, &more, err));
+    mc_result_join(waves->session->results, waves->result, &more);
     return MC_OK;
 }
 
-static int run_wave(struct mc_arena *arena, struct waves *waves, size_t due, size_t limit,
-                    struct mc_error *err)
+static int run_wave(struct waves *waves, size_t due, size_t limit, struct mc_error *err)
 {
+    MC_SCOPED_ARENA(arena);
     struct mc_session *session = waves->session;
     const char *path = session->paths.partial;
     struct mc_existing_file *partial = &session->existing.partial;
     bool continued = can_continue(waves, partial);
     partial->usable = false;
-    struct mc_run_shape wave = next_wave(arena, waves, limit);
+    struct mc_run_shape wave = next_wave(&arena, waves, limit);
     if (continued) {
         wave.steps = partial->shape.steps;
         wave.step_sizes = partial->shape.step_sizes;
@@ -123,7 +122,7 @@ static int run_wave(struct mc_arena *arena, struct waves *waves, size_t due, siz
     session->base = 1 - (double)due / (double)waves->grid.steps;
     session->span = (double)wave.steps / (double)waves->grid.steps;
     MC_TRY(mc_session_sample(session, path, &wave, continued ? partial : NULL, err));
-    MC_TRY(add_to_tables(arena, waves, path, err));
+    MC_TRY(add_to_tables(waves, path, err));
     MC_TRY(keep_best(waves, &wave, err));
     return MC_ON_FIRST_RANK(keep_tables(waves, err), err);
 }
@@ -134,17 +133,17 @@ static bool has_all_draws(const struct waves *waves, const struct mc_existing_fi
 }
 
 /* Damaged tables are made again, like those of waves that are still to run. */
-static void take_tables(struct mc_arena *arena, struct waves *waves, const char *path)
+static void take_tables(struct waves *waves, const char *path)
 {
     struct mc_error cause;
-    if (mc_session_load(arena, waves->session, path, waves->result, &cause) == MC_OK)
+    if (mc_session_load(waves->session, path, waves->result, &cause) == MC_OK)
         return;
     mc_note("the tables in %s are damaged, so the grid runs again", path);
     *waves->result = (struct mc_result){0};
 }
 
 /* From an unfinished sweep, or from a finished one that is to be mended. */
-static int resume_waves(struct mc_arena *arena, struct waves *waves, struct mc_error *err)
+static int resume_waves(struct waves *waves, struct mc_error *err)
 {
     struct mc_session *session = waves->session;
     const struct mc_paths *paths = &session->paths;
@@ -158,9 +157,9 @@ static int resume_waves(struct mc_arena *arena, struct waves *waves, struct mc_e
     if (!has_all_draws(waves, best))
         return MC_OK;
     if (mc_agreed_file_bytes(paths->tables))
-        take_tables(arena, waves, paths->tables);
+        take_tables(waves, paths->tables);
     else if (has_all_draws(waves, finished))
-        take_tables(arena, waves, paths->output);
+        take_tables(waves, paths->output);
 
     /* This checks the kept draws, and makes again any that are damaged. */
     struct mc_run_shape kept = waves->grid;
@@ -173,21 +172,21 @@ static int resume_waves(struct mc_arena *arena, struct waves *waves, struct mc_e
     /* A kill can come between the draws and their tables. */
     mark_due(waves);
     bool behind = waves->due[mc_step_index(&waves->grid, waves->kept)];
-    return behind ? add_to_tables(arena, waves, paths->best, err) : MC_OK;
+    return behind ? add_to_tables(waves, paths->best, err) : MC_OK;
 }
 
-int mc_session_keep_best(struct mc_arena *arena, struct mc_session *session, uint64_t draws,
-                         size_t wave, struct mc_result *result, struct mc_error *err)
+int mc_session_keep_best(struct mc_session *session, uint64_t draws, size_t wave,
+                         struct mc_result *result, struct mc_error *err)
 {
     const struct mc_paths *paths = &session->paths;
     struct waves waves = {
         .session = session, .grid = session->plan->header.shape, .result = result};
     waves.grid.draws = draws;
-    waves.due = MC_NEW(arena, bool, waves.grid.steps);
+    waves.due = MC_NEW(session->results, bool, waves.grid.steps);
     *result = (struct mc_result){0};
-    MC_TRY(resume_waves(arena, &waves, err));
+    MC_TRY(resume_waves(&waves, err));
     for (size_t due; (due = mark_due(&waves)) > 0;)
-        MC_TRY(run_wave(arena, &waves, due, wave, err));
+        MC_TRY(run_wave(&waves, due, wave, err));
     if (mc_rank() == 0)
         unlink(paths->partial);
     MC_TRY(mc_session_publish(paths->best, result, paths->output, err));

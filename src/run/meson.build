@@ -10,6 +10,7 @@ sources += files(
   'init.c',
   'keep_best.c',
   'lock.c',
+  'memory.c',
   'named_covariance.c',
   'nan_report.c',
   'pilot.c',

@@ -8,6 +8,7 @@
 #include "run/earlier_run.h"
 #include "run/identity.h"
 #include "run/init.h"
+#include "run/memory.h"
 #include "run/named_covariance.h"
 #include "run/pilot_fit.h"
 #include "store/paths.h"
@@ -244,9 +245,10 @@ int mc_pilot_settings(struct mc_arena *arena, const struct mc_model *model, cons
     return mc_settings_complete(arena, size, settings, err);
 }
 
-int mc_plan_pilot(struct mc_arena *arena, const struct mc_plan *plan, struct mc_plan *pilot,
-                  struct mc_error *err)
+int mc_plan_pilot(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err)
 {
+    struct mc_plan *pilot = MC_NEW(arena, struct mc_plan, 1);
+    plan->pilot_run = pilot;
     struct mc_settings *settings = mc_copy(arena, plan->settings, 1, sizeof *settings);
     const char *output = mc_paths_of(arena, settings->output).pilot;
     MC_TRY(mc_pilot_settings(arena, plan->job.model, output, settings, err));
@@ -254,6 +256,7 @@ int mc_plan_pilot(struct mc_arena *arena, const struct mc_plan *plan, struct mc_
     *pilot = (struct mc_plan){.settings = settings,
                               .resources = plan->resources,
                               .job.model = plan->job.model,
+                              .exact = plan->exact,
                               .begun = plan->begun};
     return mc_plan_lay_out(arena, pilot, err);
 }
@@ -261,7 +264,8 @@ int mc_plan_pilot(struct mc_arena *arena, const struct mc_plan *plan, struct mc_
 int mc_adopt_pilot(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err)
 {
     MC_TRY(make_pilot(arena, plan, mc_paths_of(arena, plan->settings->output).pilot, err));
-    return mc_plan_lay_out(arena, plan, err);
+    MC_TRY(mc_plan_lay_out(arena, plan, err));
+    return mc_memory_plan(plan, err);
 }
 
 void mc_discard_pilot_run(const struct mc_plan *plan)

@@ -11,9 +11,8 @@ int mc_find_pilot(struct mc_arena *arena, struct mc_plan *plan, struct mc_error 
 int mc_pilot_settings(struct mc_arena *arena, const struct mc_model *model, const char *output,
                       struct mc_settings *settings, struct mc_error *err);
 
-/* Collective. The plan of the short run that is due. */
-int mc_plan_pilot(struct mc_arena *arena, const struct mc_plan *plan, struct mc_plan *pilot,
-                  struct mc_error *err);
+/* Collective. Sets pilot_run. */
+int mc_plan_pilot(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err);
 
 /* Collective. Lays the plan out afresh, once that run is finished. */
 int mc_adopt_pilot(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err);

@@ -41,6 +41,18 @@ size_t mc_pilot_rows_wanted(size_t dim)
     return mc_smaller(mc_larger((1 << 21) / dim, 256), 1 << 15);
 }
 
+static struct mc_pilot_shape shape_for(size_t dim, size_t modes)
+{
+    size_t starts = mc_smaller(MOST_STARTS, mc_pilot_rows_wanted(dim) / 8);
+    return (struct mc_pilot_shape){dim, modes, modes ? mc_divide_up(starts, modes) * modes : 0,
+                                   .dense = dim > 1 && dim <= MOST_DENSE_DIM};
+}
+
+struct mc_pilot_shape mc_likely_pilot_shape(size_t dim)
+{
+    return shape_for(dim, 4);
+}
+
 static const double *row_of(const struct fit *fit, const struct mode *mode, size_t member)
 {
     return &fit->draws->rows[mode->members[member] * (fit->shape.dim + 1)];
@@ -253,7 +265,7 @@ int mc_pilot_fit(struct mc_arena *arena, const struct mc_pilot_draws *draws,
 {
     MC_SCOPED_ARENA(scratch);
     size_t dim = draws->dim, *labels = MC_NEW(&scratch, size_t, draws->count);
-    struct fit fit = {&scratch, draws, {.dim = dim, .dense = dim > 1 && dim <= MOST_DENSE_DIM}};
+    struct fit fit = {&scratch, draws, shape_for(dim, 0)};
     size_t count =
         mc_find_clusters(draws->rows, draws->count, dim + 1, MC_MOST_PILOT_MODES, labels);
     struct mode *modes = MC_NEW(&scratch, struct mode, count);
@@ -278,8 +290,7 @@ int mc_pilot_fit(struct mc_arena *arena, const struct mc_pilot_draws *draws,
     if (fit.shape.modes == 0)
         return mc_fail(err, MC_BAD_INPUT, "some parameter never varies in its draws");
     mc_sort_keyed(order, fit.shape.modes);
-    size_t starts = mc_smaller(MOST_STARTS, mc_pilot_rows_wanted(dim) / 8);
-    fit.shape.draws = mc_divide_up(starts, fit.shape.modes) * fit.shape.modes;
+    fit.shape = shape_for(dim, fit.shape.modes);
     *pilot = assemble(arena, &fit, modes, order);
     return MC_OK;
 }

@@ -14,5 +14,8 @@ struct mc_pilot_draws {
 /* The most rows that a fit has use for. */
 size_t mc_pilot_rows_wanted(size_t dim);
 
+/* To plan for, before the pilot has run: one with a few modes. */
+struct mc_pilot_shape mc_likely_pilot_shape(size_t dim);
+
 int mc_pilot_fit(struct mc_arena *arena, const struct mc_pilot_draws *draws,
                  struct mc_pilot **pilot, struct mc_error *err);

@@ -1,9 +1,9 @@
 #include "run/plan.h"
 
 #include "base/size.h"
-#include "base/text.h"
 #include "config/samplers.h"
 #include "parallel/ranks.h"
+#include "reduce/request.h"
 #include "run/checkpoint.h"
 #include "run/identity.h"
 #include "run/init.h"
@@ -51,18 +51,6 @@ static struct mc_run_shape make_shape(struct mc_arena *arena, const struct mc_pl
     return shape;
 }
 
-static int check_memory(const struct mc_plan *plan, struct mc_error *err)
-{
-    size_t limit = mc_memory_limit();
-    if (plan->batching.bytes <= limit)
-        return MC_OK;
-    return mc_fail(err, MC_BAD_INPUT,
-                   "the chains need %s of memory on each rank, which has %s; use fewer chains or "
-                   "more nodes",
-                   mc_text_of_bytes((double)plan->batching.bytes).text,
-                   mc_text_of_bytes((double)limit).text);
-}
-
 int mc_plan_lay_out(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err)
 {
     const struct mc_settings *settings = plan->settings;
@@ -73,9 +61,14 @@ int mc_plan_lay_out(struct mc_arena *arena, struct mc_plan *plan, struct mc_erro
     plan->header.attributes =
         mc_run_attributes(arena, settings, &plan->job, &plan->header.attribute_count);
     MC_TRY(mc_agree(mc_check_same_on_all_ranks(&plan->header, err), err));
-    plan->batching = mc_batching_choose(&plan->job, &plan->header.shape, &plan->resources);
-    MC_TRY(mc_agree(check_memory(plan, err), err));
     const struct mc_model *model = plan->job.model;
-    plan->exact = model->exact ? model->exact(arena, model) : NULL;
+    if (model->exact && !plan->exact)
+        plan->exact = model->exact(arena, model);
+    plan->batching = mc_batching_choose(&plan->job, &plan->header.shape, &plan->resources);
     return MC_OK;
+}
+
+size_t mc_plan_multivariate(const struct mc_plan *plan)
+{
+    return mc_settings_show_curve(plan->settings) ? MC_MOST_MULTIVARIATE : MC_UNASKED_MULTIVARIATE;
 }

@@ -7,7 +7,8 @@
 struct mc_plan {
     const struct mc_settings *settings;
     struct mc_resources resources;
-    const struct mc_pilot *pilot; /* NULL without one, and until it has been run */
+    const struct mc_pilot *pilot;    /* NULL without one, and until it has been run */
+    const struct mc_plan *pilot_run; /* while one is due */
     struct mc_job job;
     struct mc_run_header header; /* of the whole grid, with the draws that were asked for */
     const struct mc_exact *exact;
@@ -17,6 +18,9 @@ struct mc_plan {
 
 /* Collective. Fills in all that follows from the settings, the model and the pilot. */
 int mc_plan_lay_out(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err);
+
+/* The most parameters for which the run computes R - 1. */
+size_t mc_plan_multivariate(const struct mc_plan *plan);
 
 static inline bool mc_pilot_is_due(const struct mc_plan *plan)
 {

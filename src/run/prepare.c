@@ -5,6 +5,7 @@
 #include "parallel/ranks.h"
 #include "run/defaults.h"
 #include "run/earlier_run.h"
+#include "run/memory.h"
 #include "run/named_covariance.h"
 #include "run/pilot.h"
 
@@ -47,5 +48,8 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
     }
     MC_TRY(mc_agree(mc_match_proposal_covariance(arena, &settings->options, model, err), err));
     MC_TRY(mc_find_pilot(arena, plan, err));
-    return mc_plan_lay_out(arena, plan, err);
+    MC_TRY(mc_plan_lay_out(arena, plan, err));
+    if (mc_pilot_is_due(plan))
+        MC_TRY(mc_plan_pilot(arena, plan, err));
+    return mc_memory_plan(plan, err);
 }

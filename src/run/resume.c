@@ -106,6 +106,13 @@ int mc_resume_find(struct mc_arena *arena, const struct mc_plan *plan, const str
     return find(arena, plan, paths->best, &existing->best, err);
 }
 
+struct mc_existing mc_just_finished(const struct mc_paths *paths, uint64_t draws)
+{
+    struct mc_existing_file output = {paths->output, mc_agreed_file_bytes(paths->output),
+                                      .usable = true, .shape.draws = draws};
+    return (struct mc_existing){output, {.path = paths->partial}, {.path = paths->best}};
+}
+
 int mc_resume_check_density(const struct mc_plan *plan, struct mc_existing *existing,
                             struct mc_error *err)
 {

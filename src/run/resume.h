@@ -22,7 +22,11 @@ struct mc_existing {
 int mc_resume_find(struct mc_arena *arena, const struct mc_plan *plan, const struct mc_paths *paths,
                    struct mc_existing *existing, struct mc_error *err);
 
-/* Collective. The same for a run whose stored states no longer have their log density. */
+/* Collective. What is there once the output has been written with these draws. Of its shape only
+ * they are set, which is all that going on to more of them reads. */
+struct mc_existing mc_just_finished(const struct mc_paths *paths, uint64_t draws);
+
+/* Collective. As mc_resume_find, for a run whose stored states no longer have their log density. */
 int mc_resume_check_density(const struct mc_plan *plan, struct mc_existing *existing,
                             struct mc_error *err);
 

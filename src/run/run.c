@@ -43,8 +43,8 @@ static void remove_leftovers(const struct mc_paths *paths)
         unlink(paths->tables);
 }
 
-static int run_whole_grid(struct mc_arena *arena, struct mc_session *session, uint64_t draws,
-                          struct mc_result *result, struct mc_error *err)
+static int run_whole_grid(struct mc_session *session, uint64_t draws, struct mc_result *result,
+                          struct mc_error *err)
 {
     const struct mc_paths *paths = &session->paths;
     const struct mc_existing *existing = &session->existing;
@@ -57,7 +57,7 @@ static int run_whole_grid(struct mc_arena *arena, struct mc_session *session, ui
     session->base = 0;
     session->span = 1;
     MC_TRY(mc_session_sample(session, paths->partial, &shape, source, err));
-    MC_TRY(mc_session_reduce(arena, session, paths->partial, result, err));
+    MC_TRY(mc_session_reduce(session, paths->partial, result, err));
     MC_TRY(mc_session_publish(paths->partial, result, paths->output, err));
     /* Only --force lets another run's waves get this far. */
     if (mc_rank() == 0) {
@@ -80,8 +80,8 @@ static void announce(const struct mc_session *session, uint64_t draws)
                 mc_plan_in_waves(session->plan) ? "; with keep: best the grid runs again" : "");
 }
 
-static int reach(struct mc_arena *arena, struct mc_session *session, uint64_t draws,
-                 struct mc_result *result, struct mc_error *err)
+static int reach(struct mc_session *session, uint64_t draws, struct mc_result *result,
+                 struct mc_error *err)
 {
     const struct mc_plan *plan = session->plan;
     struct mc_disk_use use;
@@ -91,11 +91,13 @@ static int reach(struct mc_arena *arena, struct mc_session *session, uint64_t dr
         session->events->begin(session->events->context, plan);
     announce(session, draws);
     session->first_time = 0;
+    mc_arena_free(session->results); /* of fewer draws */
     if (mc_plan_in_waves(plan))
-        MC_TRY(mc_session_keep_best(arena, session, draws, use.wave, result, err));
+        MC_TRY(mc_session_keep_best(session, draws, use.wave, result, err));
     else
-        MC_TRY(run_whole_grid(arena, session, draws, result, err));
-    return mc_resume_find(arena, plan, &session->paths, &session->existing, err);
+        MC_TRY(run_whole_grid(session, draws, result, err));
+    session->existing = mc_just_finished(&session->paths, draws);
+    return MC_OK;
 }
 
 /* Whether the output has all the draws that were asked for, and is whole. */
@@ -107,18 +109,17 @@ static int is_finished(const struct mc_session *session, bool *finished, struct 
     return *finished ? mc_check_chains(session->plan, file->path, finished, err) : MC_OK;
 }
 
-static int take_finished(struct mc_arena *arena, struct mc_session *session,
-                         struct mc_result *result, struct mc_error *err)
+static int take_finished(struct mc_session *session, struct mc_result *result, struct mc_error *err)
 {
     const char *path = session->paths.output;
     mc_note("%s is already finished, with %" PRIu64 " draws", path,
             session->existing.finished.shape.draws);
-    MC_TRY(mc_session_load(arena, session, path, result, err));
-    return result->point_count ? MC_OK : mc_session_reduce(arena, session, path, result, err);
+    MC_TRY(mc_session_load(session, path, result, err));
+    return result->point_count ? MC_OK : mc_session_reduce(session, path, result, err);
 }
 
-static int go_on_to_goals(struct mc_arena *arena, struct mc_session *session,
-                          struct mc_result *result, struct mc_error *err)
+static int go_on_to_goals(struct mc_session *session, struct mc_result *result,
+                          struct mc_error *err)
 {
     const struct mc_settings *settings = session->plan->settings;
     const struct mc_existing *existing = &session->existing;
@@ -135,7 +136,7 @@ static int go_on_to_goals(struct mc_arena *arena, struct mc_session *session,
         mc_note("%s", err->message);
         if (session->wrote)
             mc_session_limit_time(session);
-        MC_TRY(reach(arena, session, draws, result, err));
+        MC_TRY(reach(session, draws, result, err));
     }
     return MC_OK;
 }
@@ -154,13 +155,13 @@ static int run_locked(struct mc_arena *arena, struct mc_session *session, struct
         mc_resume_set_aside(arena, &session->paths, &session->existing, &session->private_as, err));
     MC_TRY(is_finished(session, &finished, err));
     if (finished)
-        MC_TRY(take_finished(arena, session, result, err));
+        MC_TRY(take_finished(session, result, err));
     else
-        MC_TRY(reach(arena, session, settings->draws, result, err));
-    int status = go_on_to_goals(arena, session, result, err);
+        MC_TRY(reach(session, settings->draws, result, err));
+    int status = go_on_to_goals(session, result, err);
     if (status != MC_OK && status != MC_NOT_CONVERGED)
         return status;
-    mc_session_find_nan(arena, session, session->paths.output, result);
+    mc_session_find_nan(session, session->paths.output, result);
     const struct mc_job *job = &session->plan->job;
     bool gradient = job->sampler->uses_gradient && job->model->gradient;
     if (mc_nan_count(result) > 0)
@@ -184,8 +185,13 @@ static bool report_unlocked(struct mc_arena *arena, struct mc_session *session,
     return mc_resume_find(arena, plan, &session->paths, &session->existing, &ignored) == MC_OK &&
            mc_resume_check_density(plan, &session->existing, &ignored) == MC_OK &&
            is_finished(session, &finished, &ignored) == MC_OK && finished &&
-           take_finished(arena, session, result, &ignored) == MC_OK &&
+           take_finished(session, result, &ignored) == MC_OK &&
            check_goals(plan->settings, result, &ignored) == MC_OK;
+}
+
+static void free_arena(void *arena)
+{
+    mc_arena_free(arena);
 }
 
 static int run_plan(struct mc_arena *arena, const struct mc_plan *plan,
@@ -193,8 +199,12 @@ static int run_plan(struct mc_arena *arena, const struct mc_plan *plan,
                     struct mc_error *err)
 {
     const struct mc_settings *settings = plan->settings;
-    struct mc_session session = {
-        .plan = plan, .events = events, .paths = mc_paths_of(arena, settings->output)};
+    struct mc_session session = {.plan = plan,
+                                 .events = events,
+                                 .paths = mc_paths_of(arena, settings->output),
+                                 .arena = arena,
+                                 .results = MC_NEW(arena, struct mc_arena, 1)};
+    mc_arena_on_free(arena, free_arena, session.results);
     MC_SCOPED_ARENA(locked);
     bool unwritable = false;
     int status = MC_ON_FIRST_RANK(
@@ -221,14 +231,17 @@ static int run_pilot(struct mc_arena *arena, struct mc_plan *plan,
     struct mc_paths paths = mc_paths_of(&scratch, plan->settings->output);
     struct mc_existing existing;
     MC_TRY(mc_resume_find(&scratch, plan, &paths, &existing, err));
-    struct mc_plan pilot;
+    struct mc_disk_use use;
+    uint64_t draws = mc_draws_to_reach(&existing, plan->settings->draws);
+    MC_TRY(mc_disk_plan(plan, &paths, &existing, draws, &use, err));
     struct mc_result result;
-    MC_TRY(mc_plan_pilot(&scratch, plan, &pilot, err));
-    MC_TRY(run_plan(&scratch, &pilot, events, &result, err));
+    MC_TRY(run_plan(&scratch, plan->pilot_run, events, &result, err));
+    bool converged = mc_converged(result.best);
+    mc_arena_free(&scratch);
     MC_TRY(mc_adopt_pilot(arena, plan, err));
     size_t modes = plan->pilot->shape.modes;
     mc_note("the pilot found %zu mode%s%s", modes, modes == 1 ? "" : "s",
-            mc_converged(result.best) ? "" : ", but has not converged, so its shape is rough");
+            converged ? "" : ", but has not converged, so its shape is rough");
     return MC_OK;
 }
 

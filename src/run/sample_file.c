@@ -3,6 +3,7 @@
 #include "base/replace.h"
 #include "parallel/ranks.h"
 #include "run/checkpoint.h"
+#include "run/memory.h"
 #include "run/restore.h"
 
 #include <math.h>
@@ -125,8 +126,8 @@ int mc_sample_file(const struct mc_plan *plan, const struct mc_sampling *samplin
     MC_SCOPED_ARENA(arena);
     const struct mc_run_shape *shape = &sampling->header.shape;
     struct mc_sweep *sweep = mc_sweep_create(&arena, &plan->job, shape);
-    struct mc_engine_options options = {.batching =
-                                            mc_batching_choose(&plan->job, shape, &plan->resources),
+    struct mc_resources left = mc_resources_left(plan, shape->steps);
+    struct mc_engine_options options = {.batching = mc_batching_choose(&plan->job, shape, &left),
                                         .checkpoint_every = plan->settings->checkpoint_every,
                                         .checkpoint = mc_checkpoint_save,
                                         .progress = sampling->progress,

@@ -1,12 +1,14 @@
 #include "run/session.h"
 
 #include "base/clock.h"
+#include "base/pages.h"
 #include "base/replace.h"
 #include "base/stop.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
 #include "reduce/stored.h"
 #include "run/identity.h"
+#include "run/memory.h"
 #include "run/nan_report.h"
 #include "run/sample_file.h"
 
@@ -59,41 +61,43 @@ int mc_session_sample(struct mc_session *session, const char *path,
         .on_sampling = on_sampling,
         .context = session};
     sampling.header.shape = *shape;
+    mc_release_free_pages();
     MC_TRY(mc_sample_file(session->plan, &sampling, err));
     session->wrote = true;
     return MC_OK;
 }
 
-void mc_session_find_nan(struct mc_arena *arena, struct mc_session *session, const char *path,
+void mc_session_find_nan(struct mc_session *session, const char *path,
                          const struct mc_result *result)
 {
     if (mc_rank() == 0 && !session->first_nan && mc_nan_count(result) > 0)
-        session->first_nan = mc_first_nan(arena, &session->plan->job, path);
+        session->first_nan = mc_first_nan(session->arena, &session->plan->job, path);
 }
 
-int mc_session_reduce(struct mc_arena *arena, struct mc_session *session, const char *path,
-                      struct mc_result *result, struct mc_error *err)
+int mc_session_reduce(struct mc_session *session, const char *path, struct mc_result *result,
+                      struct mc_error *err)
 {
     const struct mc_plan *plan = session->plan;
     struct mc_request request = {
-        .resources = plan->resources,
-        .multivariate =
-            mc_settings_show_curve(plan->settings) ? MC_MOST_MULTIVARIATE : MC_UNASKED_MULTIVARIATE,
+        .resources = mc_resources_left(plan, mc_plan_in_waves(plan) ? 0 : plan->header.shape.steps),
+        .multivariate = mc_plan_multivariate(plan),
         .covariances = mc_plan_in_waves(plan) ? MC_COVARIANCE_TO_KEEP : MC_COVARIANCE_OF_BEST};
     MC_SCOPED_ARENA(names);
     const char *name;
     MC_TRY(mc_shared_name(&names, path, &name, err));
-    MC_TRY(mc_reduce_file(arena, name, &request, plan->exact, result, err));
-    mc_session_find_nan(arena, session, path, result);
+    mc_release_free_pages();
+    MC_TRY(mc_reduce_file(session->results, name, &request, plan->exact, result, err));
+    mc_release_free_pages();
+    mc_session_find_nan(session, path, result);
     return MC_OK;
 }
 
-int mc_session_load(struct mc_arena *arena, const struct mc_session *session, const char *path,
-                    struct mc_result *result, struct mc_error *err)
+int mc_session_load(const struct mc_session *session, const char *path, struct mc_result *result,
+                    struct mc_error *err)
 {
     MC_SCOPED_ARENA(names);
     MC_TRY(mc_shared_name(&names, path, &path, err));
-    return mc_agree(mc_result_load(arena, path, session->plan->exact, result, err), err);
+    return mc_agree(mc_result_load(session->results, path, session->plan->exact, result, err), err);
 }
 
 static int publish(const char *path, const struct mc_result *result, const char *to,

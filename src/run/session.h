@@ -10,6 +10,8 @@
 struct mc_session {
     const struct mc_plan *plan;
     const struct mc_run_events *events;
+    struct mc_arena *arena;   /* the caller's */
+    struct mc_arena *results; /* ends with that, or when more draws outdate the result */
     struct mc_paths paths;
     struct mc_existing existing;
     const char *private_as; /* the output, or what it has been renamed */
@@ -35,15 +37,15 @@ int mc_session_sample(struct mc_session *session, const char *path,
                       const struct mc_run_shape *shape, const struct mc_existing_file *source,
                       struct mc_error *err);
 
-int mc_session_reduce(struct mc_arena *arena, struct mc_session *session, const char *path,
-                      struct mc_result *result, struct mc_error *err);
+int mc_session_reduce(struct mc_session *session, const char *path, struct mc_result *result,
+                      struct mc_error *err);
 
 /* The stored tables of `path`. */
-int mc_session_load(struct mc_arena *arena, const struct mc_session *session, const char *path,
-                    struct mc_result *result, struct mc_error *err);
+int mc_session_load(const struct mc_session *session, const char *path, struct mc_result *result,
+                    struct mc_error *err);
 
 /* Sets first_nan, if it is not yet set and the file has one. */
-void mc_session_find_nan(struct mc_arena *arena, struct mc_session *session, const char *path,
+void mc_session_find_nan(struct mc_session *session, const char *path,
                          const struct mc_result *result);
 
 /* Adds the tables to a filled file, and renames it. */
@@ -51,5 +53,5 @@ int mc_session_publish(const char *path, const struct mc_result *result, const c
                        struct mc_error *err);
 
 /* Brings the output to `draws` with keep: best, `wave` step sizes at a time. */
-int mc_session_keep_best(struct mc_arena *arena, struct mc_session *session, uint64_t draws,
-                         size_t wave, struct mc_result *result, struct mc_error *err);
+int mc_session_keep_best(struct mc_session *session, uint64_t draws, size_t wave,
+                         struct mc_result *result, struct mc_error *err);
