@@ -50,14 +50,18 @@ def kill(process):
 
 
 @contextlib.contextmanager
-def started(*args, ranks=None, env=None):
-    with subprocess.Popen(command(*args, ranks=ranks), env=environment(env), text=True,
+def launched(words, env=None):
+    with subprocess.Popen(words, env=environment(env), text=True,
                           stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
                           stderr=subprocess.PIPE, start_new_session=True) as process:
         try:
             yield process
         finally:
             kill(process)
+
+
+def started(*args, ranks=None, env=None):
+    return launched(command(*args, ranks=ranks), env)
 
 
 def draws_done(path):

@@ -62,8 +62,8 @@ def test_waves_stay_within_max_disk(ranks):
 
 @pytest.mark.parametrize("keep", ["all", pytest.param("best", marks=pytest.mark.slow)])
 def test_the_pilot_counts_towards_max_disk(keep):
-    run = ["--step-size", "1,2,3", "--chains", 8, "--draws", 3000, "--pilot", "auto", "--keep", keep,
-           "-o", "best.h5"]
+    run = ["--step-size", "1,2,3", "--chains", 8, "--draws", 3000, "--pilot", "auto",
+           "--keep", keep, "-o", "best.h5"]
     peak = float(re.search(r"peak disk: (\S+) MB", mcsweep("check", *run).stdout)[1]) * 1e6
     small = complaint("run", *run, "--max-disk", "2500K")
     assert "max_disk" in small and files() == []
