@@ -1,6 +1,7 @@
 #include "adapt/coordinates.h"
 
 #include "adapt/step_tuner.h"
+#include "engine/angles.h"
 #include "lanes/matrix.h"
 #include "lanes/noise.h"
 #include "moves/metropolis.h"
@@ -47,7 +48,8 @@ static void move(const struct mc_coordinates *c, struct mc_batch *batch, size_t 
         mc_mask accepted = mc_metropolis(&batch->random[v], site, &proposal, lp, lp - batch->lp[v]);
         batch->acceptance[v] += mc_indicator(accepted);
         if (nudge)
-            c->scale[at] = mc_nudged(c->scale[at], accepted, *nudge);
+            c->scale[at] =
+                mc_limit_sd(batch->model->period, i, mc_nudged(c->scale[at], accepted, *nudge));
     }
 }
 

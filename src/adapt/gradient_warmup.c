@@ -1,6 +1,7 @@
 #include "adapt/gradient_warmup.h"
 
 #include "base/size.h"
+#include "engine/angles.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,6 +50,53 @@ void mc_warmup_describe(struct mc_gradient_sampler *sampler, const struct mc_bat
     self->init = mc_gradient_init_describe(layout, batch->dim);
     self->rough_steps = mc_layout_state(layout, 1);
     self->target = mc_layout_state(layout, 1);
+    if (batch->model->period) {
+        self->centre = mc_layout_state(layout, batch->dim);
+        self->image = mc_layout_scratch(layout, batch->dim);
+    }
+}
+
+/* Along a flat angle no gradient bounds the metric, and no error the step size. */
+static void limit_metric(const struct mc_gradient_warmup *self, const struct mc_batch *batch)
+{
+    const struct mc_metric_factor *metric = self->learner.metric;
+    const double *period = self->learner.kind == MC_METRIC_UNIT ? NULL : batch->model->period;
+    for (size_t dim = batch->dim, v = 0; period && v < batch->vectors; v++) {
+        mc_real *scale = &metric->scale[v * dim],
+                *row = metric->lower ? &metric->lower[v * mc_triangle(dim)] : NULL;
+        for (size_t i = 0; i < dim; i++) {
+            mc_real shrink = mc_limit_sd(period, i, scale[i]) / scale[i];
+            scale[i] *= shrink;
+            for (size_t j = 0; row && j <= i; j++)
+                *row++ *= shrink;
+        }
+    }
+}
+
+static mc_real limit_step(const struct mc_gradient_warmup *self, const struct mc_batch *batch,
+                          size_t v, mc_real step_size)
+{
+    const double *period = batch->model->period;
+    for (size_t dim = batch->dim, i = 0; period && i < dim; i++)
+        if (period[i] > 0)
+            step_size = mc_min(step_size, period[i] / 2 / self->learner.metric->scale[v * dim + i]);
+    return step_size;
+}
+
+/* The chain's position, with each angle at its image nearest to the mean of the window so far. */
+static const mc_real *unwrap(const struct mc_gradient_warmup *self, const struct mc_batch *batch,
+                             size_t v, mc_mask lanes)
+{
+    size_t dim = batch->dim;
+    const mc_real *position = &batch->position[v * dim];
+    if (!self->centre)
+        return position;
+    mc_real *centre = &self->centre[v * dim], count = self->learner.position_variances.count[v];
+    position = mc_image_near(batch->model->period, dim, position, centre, self->image);
+    for (size_t i = 0; i < dim; i++)
+        centre[i] =
+            mc_select(lanes, centre[i] + (position[i] - centre[i]) / (count + 1), centre[i]);
+    return position;
 }
 
 /* Doubles or halves the step size until single steps change between likely and unlikely to be
@@ -87,9 +135,13 @@ static void settle_step_size(struct mc_gradient_warmup *self, struct mc_batch *b
     bool automatic = batch->options->auto_step_size, tuning = tunes_at(self, batch, now);
     if (!automatic && !tuning)
         memcpy(batch->step_size, self->given_step_size, batch->vectors * sizeof(mc_real));
+    limit_metric(self, batch);
     mc_hamiltonian_refresh(self->hamiltonian, batch);
-    if (tuning || (automatic && now == 0))
+    if (tuning || (automatic && now == 0)) {
         search_step_size(self->hamiltonian, batch);
+        for (size_t v = 0; v < batch->vectors; v++)
+            batch->step_size[v] = limit_step(self, batch, v, batch->step_size[v]);
+    }
     for (size_t v = 0; v < batch->vectors; v++)
         mc_averaging_restart(&self->averaging[v], batch->step_size[v]);
 }
@@ -196,10 +248,11 @@ void mc_warmup_observe(void *warmup, struct mc_batch *batch, size_t v, mc_mask l
     mc_real acceptance = batch->stats[v * self->hamiltonian->stat_count + MC_ACCEPTANCE_RATE];
     mc_real step_size =
         mc_averaging_update(&self->averaging[v], lanes, self->target[v], acceptance);
-    batch->step_size[v] = mc_select(lanes, step_size, batch->step_size[v]);
+    batch->step_size[v] =
+        mc_select(lanes, limit_step(self, batch, v, step_size), batch->step_size[v]);
     if (!self->learning)
         return;
-    mc_learner_add(&self->learner, v, lanes, &batch->position[v * batch->dim],
+    mc_learner_add(&self->learner, v, lanes, unwrap(self, batch, v, lanes),
                    &self->hamiltonian->force[v * batch->dim]);
     mc_gradient_init_observe(&self->init, &self->learner, batch, v, lanes);
 }
@@ -224,7 +277,8 @@ void mc_warmup_adapt(struct mc_gradient_warmup *self, struct mc_batch *batch, ui
         mc_leave_negligible_modes(&self->init, &self->learner, batch, now);
     for (size_t v = 0; v < batch->vectors; v++) {
         if (!tunes_on)
-            batch->step_size[v] = mc_averaging_result(&self->averaging[v]);
+            batch->step_size[v] =
+                limit_step(self, batch, v, mc_averaging_result(&self->averaging[v]));
         if (self->learning)
             mc_learner_update(&self->learner, v, next.end - next.begin,
                               next.end == self->metric_span.end);
@@ -234,10 +288,12 @@ void mc_warmup_adapt(struct mc_gradient_warmup *self, struct mc_batch *batch, ui
             self->target[v] = final_target(self->rough_steps[v] / (double)(last.end - last.begin));
         self->rough_steps[v] = mc_splat(0);
     }
-    if (tunes_on)
+    if (tunes_on) {
+        limit_metric(self, batch);
         mc_hamiltonian_refresh(self->hamiltonian, batch);
-    else
+    } else {
         settle_step_size(self, batch, now);
+    }
 }
 
 void mc_warmup_advance(struct mc_gradient_warmup *self, struct mc_batch *batch, uint64_t count,

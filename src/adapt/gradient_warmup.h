@@ -13,6 +13,8 @@
 struct mc_gradient_warmup {
     struct mc_hamiltonian *hamiltonian;
     struct mc_metric_learner learner;
+    mc_real *centre,
+        *image; /* [vectors][dim], if there are angles: the window's mean, and a draw */
     struct mc_gradient_init init;
     struct mc_window metric_span; /* all but the last stretch */
     uint64_t first_window;

@@ -67,6 +67,10 @@ static mc_real take_scales(const struct mc_ladder *ladder, const struct mc_batch
         ladder->shape[at] = scales[i] * mc_exp(-log_size);
         ladder->low[at] = mc_min(batch->position[at] - margin, ladder->low[at]);
         ladder->high[at] = mc_max(batch->position[at] + margin, ladder->high[at]);
+        if (batch->model->period && batch->model->period[i] > 0) { /* a circle has no edge */
+            ladder->low[at] = mc_splat(-INFINITY);
+            ladder->high[at] = mc_splat(INFINITY);
+        }
     }
     if (batch->options->auto_step_size)
         batch->step_size[v] = mc_best_step(dim) * mc_exp(log_size);

@@ -26,7 +26,7 @@ void mc_mixture_fit_describe(struct mc_mixture_fit *fitting, const struct mc_bat
         stages->rough.first = mc_larger(stages->rough.first, MC_SHORTEST_WINDOW_AFTER_PILOT);
         stages->fine.first = mc_larger(stages->fine.first, MC_SHORTEST_WINDOW_AFTER_PILOT);
     }
-    fitting->mixture = mc_mixture_describe(layout, dim, capacity);
+    fitting->mixture = mc_mixture_describe(layout, dim, batch->model->period, capacity);
     fitting->init = mc_walk_init_describe(layout, dim);
     for (size_t k = 1; k < capacity; k++) {
         fitting->moments[k] = mc_moments_describe(layout, dim, true);
@@ -95,7 +95,9 @@ static void observe(const struct mc_mixture_fit *fitting, const struct mc_batch 
         if (!mc_any(lanes))
             continue;
         struct mc_component *home = mc_mixture_component(&fitting->mixture, v, k);
-        const mc_real *position = &batch->position[v * batch->dim];
+        const mc_real *position =
+            mc_image_near(fitting->mixture.period, batch->dim, &batch->position[v * batch->dim],
+                          mc_mean_of(home), fitting->mixture.image);
         mc_real misfit =
             batch->lp[v] + mc_mahalanobis(home, mc_mean_of(home), position, batch->dim) / 2;
         mc_moments_add(&fitting->moments[k], v, lanes, position);

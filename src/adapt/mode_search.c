@@ -63,7 +63,7 @@ static mc_real distance_from(const struct mc_mode_search *modes, size_t v, size_
                              const mc_real *point)
 {
     struct mc_component *mode = mc_mixture_component(modes->mixture, v, k);
-    return mc_mahalanobis(mode, mc_mean_of(mode), point, modes->mixture->dim);
+    return mc_mixture_distance(modes->mixture, mode, mc_mean_of(mode), point, modes->mixture->dim);
 }
 
 static void measure_region(const struct mc_mode_search *modes, const struct mc_batch *batch,
@@ -197,6 +197,7 @@ static void record_peak(const struct mc_mode_search *modes, size_t v, mc_mask la
     struct mc_component *peak = modes->candidate;
     lanes &= mc_optimiser_factor(modes->optimiser, dim, v, mc_factor_of(peak, dim));
     mc_copy_all(&modes->optimiser->point[v * dim], mc_mean_of(peak), dim);
+    mc_limit_factor(mixture->period, dim, mc_factor_of(peak, dim));
     mc_component_measure(peak, dim);
     mc_real place = place_for(modes, v, modes->optimiser->lp[v] + peak->log_volume);
     for (size_t k = FIRST_MODE; k < mixture->capacity; k++) {

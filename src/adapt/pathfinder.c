@@ -1,6 +1,7 @@
 #include "adapt/pathfinder.h"
 
 #include "adapt/lbfgs.h"
+#include "engine/angles.h"
 #include "moves/leapfrog.h"
 
 #include <math.h>
@@ -127,7 +128,10 @@ static void weigh(const struct optimiser *o, struct mc_path path)
     }
     mc_batch_explore(batch, o->going, o->point, o->point_lp);
     for (size_t v = 0; v < batch->vectors; v++) {
-        mc_real log_weight = o->point_lp[v] - o->searches[v].log_q;
+        mc_mask overshot = mc_overshoots(batch->model->period, dim, &o->here.position[v * dim],
+                                         &o->point[v * dim]);
+        mc_real log_weight =
+            mc_select(overshot, mc_splat(-INFINITY), o->point_lp[v] - o->searches[v].log_q);
         mc_batch_note_mass(batch, v, o->going[v], &o->point[v * dim], o->point_lp[v], log_weight);
         mc_mask best = o->going[v] & (log_weight >= path.log_mass[v]);
         mc_copy_where(best, &log_weight, &path.log_mass[v], 1);

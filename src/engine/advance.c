@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/size.h"
 #include "base/stop.h"
+#include "engine/angles.h"
 
 #include <string.h>
 
@@ -30,6 +31,7 @@ void mc_worker_deliver(struct mc_batch *batch, size_t vector, mc_mask finished)
     struct mc_worker *worker = (struct mc_worker *)batch;
     finished &= batch->active[vector];
     accumulate(worker, vector, finished);
+    mc_wrap_angles(batch->model, &batch->position[vector * batch->dim]);
     for (unsigned bits = mc_lane_bits(finished); bits; bits &= bits - 1) {
         size_t lane = (size_t)__builtin_ctz(bits), chain = vector * MC_LANES + lane;
         if (--worker->until_stored[chain] == 0) {
@@ -57,6 +59,8 @@ static void run_in_lockstep(struct mc_worker *worker, uint64_t count, uint64_t u
         batch->transition++;
         for (size_t v = 0, vectors = batch->vectors; v < vectors; v++)
             accumulate(worker, v, ~(mc_mask){0});
+        for (size_t v = 0; batch->model->period && v < batch->vectors; v++)
+            mc_wrap_angles(batch->model, &batch->position[v * batch->dim]);
         if (--until_stored == 0) {
             mc_trace_keep(worker, draw++);
             until_stored = worker->job->thin;

@@ -1,6 +1,8 @@
 /* A pilot's part in the engine: the starts, and the count of draws in each of its modes. */
 #include "engine/lane_worker.h"
 
+#include "engine/angles.h"
+
 #include <math.h>
 
 /* A start is a draw of the pilot plus normal noise of this many sd. Where the density there is
@@ -58,14 +60,14 @@ static double share_due(const struct mc_job *job, size_t mode)
 }
 
 /* Of the mode's normal, at x. */
-static mc_real squared_distance(const struct mc_pilot *pilot, size_t mode, const mc_real *x,
-                                mc_real *z)
+static mc_real squared_distance(const struct mc_pilot *pilot, const double *period, size_t mode,
+                                const mc_real *x, mc_real *z)
 {
     size_t dim = pilot->shape.dim;
     const double *entry = mc_pilot_mode_factor(pilot, mode), *mean = &pilot->mode_mean[mode * dim];
     mc_real sum = {0};
     for (size_t i = 0; i < dim; i++) {
-        mc_real rest = x[i] - mean[i];
+        mc_real rest = mc_nearest_image(x[i], mc_splat(mean[i]), period ? period[i] : 0) - mean[i];
         for (size_t j = 0; pilot->shape.dense && j < i; j++)
             rest -= *entry++ * z[j];
         z[i] = rest / *entry++;
@@ -91,7 +93,8 @@ void mc_visits_update(struct mc_worker *worker, size_t count)
         mc_real highest = mc_splat(-INFINITY), home = {0};
         for (size_t k = 0; k < modes; k++) {
             mc_real height =
-                log_height[k] - squared_distance(pilot, k, x, batch->part_gradient) / 2;
+                log_height[k] -
+                squared_distance(pilot, batch->model->period, k, x, batch->part_gradient) / 2;
             home = mc_select(height > highest, mc_splat((double)k), home);
             highest = mc_max(height, highest);
         }

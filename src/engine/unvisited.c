@@ -4,6 +4,8 @@
  * Warm-up's own best draws are judged in the same way, since it finds far narrower modes. */
 #include "engine/lane_worker.h"
 
+#include "engine/angles.h"
+
 #include <mcsweep/maths.h>
 
 /* The estimate is renewed whenever the draws have doubled, so it does not depend on their total.
@@ -59,13 +61,24 @@ static mc_real log_visited_mass(const struct mc_worker *worker, size_t v, double
     return log_mass;
 }
 
+/* Element i of points[vectors][dim]. An angle is taken on the side of the circle where the box is.
+ */
+static mc_real beside_box(const struct mc_worker *worker, const mc_real *points, size_t i)
+{
+    const struct mc_unvisited *self = &worker->unvisited;
+    const double *period = worker->batch.model->period;
+    return period ? mc_nearest_image(points[i], (self->least[i] + self->most[i]) / 2,
+                                     period[i % worker->batch.dim])
+                  : points[i];
+}
+
 static mc_mask is_outside(const struct mc_worker *worker, size_t v, const mc_real *points)
 {
     const struct mc_unvisited *self = &worker->unvisited;
     mc_mask outside = {0};
     for (size_t dim = worker->batch.dim, i = v * dim; i < (v + 1) * dim; i++) {
         mc_real span = self->most[i] - self->least[i];
-        outside |= mc_abs(points[i] - (self->least[i] + span / 2)) > span;
+        outside |= mc_abs(beside_box(worker, points, i) - (self->least[i] + span / 2)) > span;
     }
     return outside & worker->active[v];
 }
@@ -129,8 +142,9 @@ void mc_unvisited_update(struct mc_worker *worker, uint64_t first, size_t count)
         const mc_real *x = &worker->trace.positions[draw * vectors * dim];
         uint64_t seen = first + draw + 1;
         for (size_t i = 0; i < vectors * dim; i++) {
-            self->least[i] = seen > 1 ? mc_min(self->least[i], x[i]) : x[i];
-            self->most[i] = seen > 1 ? mc_max(self->most[i], x[i]) : x[i];
+            mc_real value = beside_box(worker, x, i);
+            self->least[i] = seen > 1 ? mc_min(self->least[i], value) : x[i];
+            self->most[i] = seen > 1 ? mc_max(self->most[i], value) : x[i];
         }
         for (size_t v = 0; v < vectors; v++) {
             mc_real lp = worker->trace.stats[(draw * vectors + v) * worker->job->format.stat_count];

@@ -36,7 +36,8 @@ struct mc_stored_array {
     /* Only for the arrays of a new file that are filled in later: */
     uint64_t *offset;      /* receives where the values belong */
     const double *missing; /* the value that stands for none, or NULL */
-    bool derived, ordered;
+    bool derived, ordered, integer, periodic;
+    const char *counted_by; /* or NULL */
     struct mc_bounds bounds;
     unsigned fixed;     /* as in struct mc_variable */
     uint32_t generated; /* its place among the generated quantities, from 1; else 0 */

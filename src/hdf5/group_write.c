@@ -197,6 +197,12 @@ static void write_array(const struct writer *writer, const struct mc_group *grou
         mc_h5_set(dataset, "lower", MC_VALUE_REAL, &array->bounds.lower);
     if (mc_are_known(array->bounds) && isfinite(array->bounds.upper))
         mc_h5_set(dataset, "upper", MC_VALUE_REAL, &array->bounds.upper);
+    if (array->integer)
+        mc_h5_set(dataset, "integer", MC_VALUE_INT32, &(int32_t){1});
+    if (array->periodic)
+        mc_h5_set(dataset, "periodic", MC_VALUE_INT32, &(int32_t){1});
+    if (array->counted_by)
+        mc_h5_set(dataset, "count", MC_VALUE_TEXT, &array->counted_by);
     if (array->ordered)
         mc_h5_set(dataset, "ordered", MC_VALUE_INT32, &(int32_t){1});
     if (array->fixed == MC_CORRELATION_FACTOR)

@@ -232,6 +232,13 @@ static int add_link(struct walk *walk, hid_t group, const struct mc_member *memb
     dataset.generated = (uint32_t)fmin(fmax(mc_h5_number(id, "generated", 0), 0), INT32_MAX);
     dataset.bounds = (struct mc_bounds){mc_h5_number(id, "lower", -INFINITY),
                                         mc_h5_number(id, "upper", INFINITY)};
+    /* Other tools may use these names for something else. */
+    double span = dataset.bounds.upper - dataset.bounds.lower;
+    bool bounded = span > 0 && isfinite(span);
+    dataset.integer = bounded && H5Aexists(id, "integer") > 0;
+    dataset.periodic = bounded && H5Aexists(id, "periodic") > 0;
+    struct mc_attribute count = mc_h5_attribute(walk->arena, id, "count");
+    dataset.counted_by = count.type == MC_ATTRIBUTE_TEXT ? count.text : NULL;
     dataset.ordered = H5Aexists(id, "ordered") > 0;
     dataset.fixed = (unsigned)fmin(fmax(mc_h5_number(id, "fixed_elements", 0), 0), MC_FIXED_ALL);
     if (H5Aexists(id, "correlation_factor") > 0)

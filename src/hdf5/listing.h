@@ -16,7 +16,8 @@ struct mc_dataset {
     const char *name;        /* the same, unless netCDF forbade that */
     enum mc_value_type type; /* that it is best read as */
     bool readable;           /* it holds numbers or text */
-    bool derived, ordered;
+    bool derived, ordered, integer, periodic;
+    const char *counted_by; /* or NULL */
     struct mc_bounds bounds;
     unsigned fixed;     /* as in struct mc_variable */
     uint32_t generated; /* its place among the generated quantities, from 1; else 0 */

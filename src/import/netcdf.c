@@ -181,6 +181,9 @@ static int add_variable(struct reader *reader, const struct mc_listing *posterio
                                    .derived = dataset->derived,
                                    .generated = dataset->generated,
                                    .ordered = dataset->ordered,
+                                   .integer = dataset->integer,
+                                   .periodic = dataset->periodic,
+                                   .count = dataset->counted_by,
                                    .bounds = dataset->bounds,
                                    .fixed = dataset->fixed};
     if (variable.size == 0)

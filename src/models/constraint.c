@@ -67,6 +67,8 @@ int mc_constraint_make(struct mc_arena *arena, const struct mc_variable *variabl
         c.kind = MC_CORRELATION;
         c.dim = c.row * (c.row - 1) / 2;
     }
+    if (options->periodic)
+        c.kind = MC_PERIODIC;
     if (options->ordered)
         c.kind = MC_ORDERED;
     if (options->simplex) {
@@ -117,6 +119,16 @@ static size_t free_correlation(const double *x, size_t n, double *position)
     return n * n;
 }
 
+static size_t free_angles(const struct mc_constraint *c, const double *x, double *position)
+{
+    for (size_t i = 0; i < c->size; i++) {
+        if (!(c->lower[i] <= x[i] && x[i] <= c->upper[i]))
+            return i;
+        position[i] = x[i];
+    }
+    return c->size;
+}
+
 size_t mc_unconstrain(const struct mc_constraint *c, const double *values, double *position)
 {
     if (c->kind == MC_CORRELATION)
@@ -129,6 +141,8 @@ size_t mc_unconstrain(const struct mc_constraint *c, const double *values, doubl
         }
         return c->size;
     }
+    if (c->kind == MC_PERIODIC)
+        return free_angles(c, values, position);
     for (size_t i = 0; i < c->size; i++) {
         bool follows = c->kind == MC_ORDERED && i % c->row;
         double lower = follows ? values[i - 1] : c->lower[i];
@@ -156,8 +170,8 @@ int mc_constraint_starts(const struct mc_constraint *c, const struct mc_options 
                          double *low, double *high, struct mc_error *err)
 {
     for (size_t i = 0; i < c->dim; i++) {
-        low[i] = -spread;
-        high[i] = spread;
+        low[i] = c->kind == MC_PERIODIC ? c->lower[i] : -spread;
+        high[i] = c->kind == MC_PERIODIC ? c->upper[i] : spread;
         if (!gives_start(options))
             continue;
         double from = options->start_lows ? options->start_lows[i] : options->start[0];
@@ -168,6 +182,11 @@ int mc_constraint_starts(const struct mc_constraint *c, const struct mc_options 
                            "the start range of %s, %g to %g, must be finite, ascending and "
                            "within its bounds",
                            mc_element_name(&arena, c->variable, i), from, to);
+        }
+        if (c->kind == MC_PERIODIC) {
+            low[i] = from;
+            high[i] = to;
+            continue;
         }
         /* Later elements of an ordered vector start a share of the range above the last. */
         double gap = (to - from) / (double)c->row;

@@ -10,7 +10,14 @@
 /* Half the width of the default start range, on the unconstrained scale. */
 enum { MC_START_SPREAD = 2 };
 
-enum mc_constraint_kind { MC_FREE, MC_BOUNDED, MC_ORDERED, MC_SIMPLEX, MC_CORRELATION };
+enum mc_constraint_kind {
+    MC_FREE,
+    MC_BOUNDED,
+    MC_PERIODIC,
+    MC_ORDERED,
+    MC_SIMPLEX,
+    MC_CORRELATION
+};
 
 struct mc_constraint {
     enum mc_constraint_kind kind;

@@ -121,6 +121,19 @@ static int find_count(const struct mc_model *model, struct mc_constraint *c,
     return MC_OK;
 }
 
+static const double *list_periods(struct mc_arena *arena, const struct mc_model *model)
+{
+    double *period = NULL;
+    for (size_t k = 0; k < model->constraint_count; k++) {
+        const struct mc_constraint *c = &model->constraints[k];
+        for (size_t i = 0; c->kind == MC_PERIODIC && i < c->size; i++) {
+            period = period ? period : MC_NEW(arena, double, model->dim);
+            period[c->coordinate + i] = c->upper[i] - c->lower[i];
+        }
+    }
+    return period;
+}
+
 static int place_coordinates(struct mc_arena *arena, struct mc_model *model,
                              const struct mc_options *options, double *low, double *high,
                              struct mc_error *err)
@@ -165,6 +178,7 @@ int mc_model_declare(struct mc_arena *arena, struct mc_model *model,
     model->start_high = high;
     if (options)
         MC_TRY(place_coordinates(arena, model, options, low, high, err));
+    model->period = list_periods(arena, model);
     if (model->dim == 0)
         return mc_fail(err, MC_BAD_INPUT, "there is nothing to sample; declare a parameter");
     return MC_OK;

@@ -60,6 +60,7 @@ struct mc_model {
     size_t variable_count;
     const struct mc_variable *variables;
     const double *start_low, *start_high; /* [dim]: the dispersed range, unconstrained */
+    const double *period;                 /* [dim], and 0 but for angles; NULL without any */
     size_t workspace;
     bool identity;          /* a stored draw is the position itself */
     bool pointwise;         /* lanes are evaluated one by one, so a full vector saves nothing */

@@ -25,6 +25,14 @@ MC_INLINE mc_real walled(mc_real u, double lower, double upper, struct mc_link *
     return u;
 }
 
+MC_INLINE mc_real angle(mc_real u, double lower, double upper, struct mc_link *link,
+                        struct mc_transformed *total)
+{
+    *link = (struct mc_link){.slope = mc_splat(1)};
+    total->outside |= ~mc_is_finite(u);
+    return mc_wrapped(u, lower, upper);
+}
+
 MC_INLINE mc_real bounded(mc_real u, bool has_lower, mc_real lower, double upper,
                           struct mc_link *link, struct mc_transformed *total)
 {
@@ -46,7 +54,9 @@ MC_INLINE void intervals(const struct mc_constraint *c, bool has_walls, const mc
 {
     for (size_t i = 0; i < c->size; i++) {
         bool follows = c->kind == MC_ORDERED && i % c->row;
-        if (has_walls && !follows && mc_bounds_are_remote(c->lower[i], c->upper[i]))
+        if (c->kind == MC_PERIODIC)
+            x[i] = angle(u[i], c->lower[i], c->upper[i], &links[i], total);
+        else if (has_walls && !follows && mc_bounds_are_remote(c->lower[i], c->upper[i]))
             x[i] = walled(u[i], c->lower[i], c->upper[i], &links[i], total);
         else
             x[i] =

@@ -4,7 +4,7 @@
 #include "models/constraint.h"
 #include "models/model.h"
 
-#include <mcsweep/lanes.h>
+#include <mcsweep/elementary.h>
 
 /* What the chain rule needs of one coordinate u and its value x. */
 struct mc_link {
@@ -17,6 +17,15 @@ struct mc_transformed {
     mc_real log_jacobian;
     mc_mask outside; /* a value was rounded onto its bound */
 };
+
+/* From `lower` up to, but not including, `upper`. A value that is there already keeps its bits. */
+MC_INLINE mc_real mc_wrapped(mc_real u, double lower, double upper)
+{
+    double period = upper - lower;
+    mc_real x = u - period * ((u - lower) / period - 0.5 + MC_ROUNDER - MC_ROUNDER);
+    x = mc_select((x < lower) | (x >= upper), mc_splat(lower), x);
+    return mc_select((u >= lower) & (u < upper), u, x);
+}
 
 /* position[dim] to values[parameter_columns] and links[dim]. */
 #define mc_transform MC_VARIANT(mc_transform)

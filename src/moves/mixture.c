@@ -13,10 +13,11 @@ static const double equal_share = 0.1;
      : (dim) == 2 ? function(2, __VA_ARGS__)                                                       \
                   : function(dim, __VA_ARGS__))
 
-struct mc_mixture mc_mixture_describe(struct mc_layout *layout, size_t dim, size_t capacity)
+struct mc_mixture mc_mixture_describe(struct mc_layout *layout, size_t dim, const double *period,
+                                      size_t capacity)
 {
     size_t reading = sizeof(struct mc_mixture_density) / sizeof(mc_real);
-    struct mc_mixture mixture = {.dim = dim, .capacity = capacity};
+    struct mc_mixture mixture = {.dim = dim, .capacity = capacity, .period = period};
     mixture.width = sizeof(struct mc_component) / sizeof(mc_real) + dim + 2 * mc_triangle(dim);
     mixture.components = mc_layout_state(layout, capacity * mixture.width);
     mixture.last = mc_layout_index(layout, NULL, 1, capacity - 1);
@@ -24,6 +25,8 @@ struct mc_mixture mc_mixture_describe(struct mc_layout *layout, size_t dim, size
     mixture.walk = mc_walk_describe(layout, dim);
     mixture.there = mc_layout_scratch(layout, reading);
     mixture.noise = mc_layout_scratch(layout, dim);
+    mixture.image = mc_layout_scratch(layout, period ? dim : 0);
+    mixture.overshot = mc_layout_scratch(layout, 1);
     mixture.source = mc_layout_scratch(layout, 1);
     mixture.stretch = mc_layout_scratch(layout, 1);
     mixture.log_ratio = mc_layout_scratch(layout, 1);
@@ -41,10 +44,11 @@ MC_INLINE mc_real power(mc_real x, size_t halves)
     return result * x;
 }
 
-MC_INLINE mc_real term(struct mc_component *component, const mc_real *point, size_t dim)
+MC_INLINE mc_real term(const struct mc_mixture *mixture, struct mc_component *component,
+                       const mc_real *point, size_t dim)
 {
     return component->base *
-           (FREEDOM + mc_mahalanobis(component, mc_mean_of(component), point, dim));
+           (FREEDOM + mc_mixture_distance(mixture, component, mc_mean_of(component), point, dim));
 }
 
 MC_INLINE struct mc_mixture_density density_at(size_t dim, const struct mc_mixture *mixture,
@@ -53,10 +57,10 @@ MC_INLINE struct mc_mixture_density density_at(size_t dim, const struct mc_mixtu
     mc_real terms[MC_MOST_COMPONENTS];
     size_t count = 0;
     for (; count < 2; count++)
-        terms[count] = term(mc_mixture_component(mixture, v, count), point, dim);
+        terms[count] = term(mixture, mc_mixture_component(mixture, v, count), point, dim);
     struct mc_mixture_density reading = {.least = terms[1], .home = mc_splat(1)};
     for (mc_mask lanes; mc_any(lanes = mc_mixture_has(mixture, v, count)); count++) {
-        mc_real next = term(mc_mixture_component(mixture, v, count), point, dim);
+        mc_real next = term(mixture, mc_mixture_component(mixture, v, count), point, dim);
         terms[count] = next = mc_select(lanes, next, mc_splat(INFINITY));
         reading.home = mc_select(next < reading.least, mc_splat((double)count), reading.home);
         reading.least = mc_min(next, reading.least);
@@ -118,6 +122,7 @@ void mc_mixture_refresh(const struct mc_mixture *mixture, const struct mc_batch 
         mc_real share = k == MC_WIDE ? mc_splat(wide_share)
                                      : (1 - wide_share - equal_share) * component->weight +
                                            equal_share / mixture->last[v];
+        mc_limit_factor(mixture->period, dim, mc_factor_of(component, dim));
         mc_component_measure(component, dim);
         component->base =
             mc_exp((component->log_volume - mc_log(share)) * (2 / (double)(FREEDOM + dim)));
@@ -137,6 +142,7 @@ MC_INLINE void propose(size_t dim, const struct mc_mixture *mixture, struct mc_b
     mc_random_normals(batch->random, vectors, mixture->noise, dim);
     for (size_t v = 0; v < vectors; v++) {
         mc_real *proposal = &mixture->walk.proposal[v * dim];
+        mixture->overshot[v] = (mc_mask){0};
         for (size_t k = local; mc_any(mc_mixture_has(mixture, v, k)); k++) {
             mc_mask lanes = source[v * source_stride] == (double)k;
             if (dim * k > 8 && !mc_any(lanes))
@@ -148,6 +154,7 @@ MC_INLINE void propose(size_t dim, const struct mc_mixture *mixture, struct mc_b
                 mc_real offset = mc_inner_product(row, &mixture->noise[v * dim], i + 1);
                 proposal[i] = mc_select(lanes, mc_fma(stretch[v], offset, centre[i]), proposal[i]);
             }
+            mixture->overshot[v] |= lanes & mc_overshoots(mixture->period, dim, centre, proposal);
         }
     }
     /* Until the fit is made, any proposal may be far out. */
@@ -161,7 +168,7 @@ MC_INLINE void propose(size_t dim, const struct mc_mixture *mixture, struct mc_b
 MC_INLINE void decide(const struct mc_mixture *mixture, struct mc_batch *batch, size_t v,
                       mc_real hastings)
 {
-    mc_real lp = mixture->walk.proposal_lp[v];
+    mc_real lp = mc_select(mixture->overshot[v], mc_splat(-INFINITY), mixture->walk.proposal_lp[v]);
     mc_mask accepted = mc_metropolis_step(batch, v, &mixture->walk.proposal[v * mixture->dim], lp,
                                           lp - batch->lp[v] + hastings);
     struct mc_mixture_density *here = &mixture->here[v], *there = &mixture->there[v];

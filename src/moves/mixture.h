@@ -26,12 +26,15 @@ struct mc_mixture_density {
 
 struct mc_mixture {
     size_t dim, capacity, width;
+    const double *period;            /* the model's */
     mc_real *components;             /* [vectors][capacity][width] */
     mc_real *last;                   /* the index of each chain's last component */
     struct mc_mixture_density *here; /* of the position */
 
     struct mc_walk walk;
     struct mc_mixture_density *there; /* of the proposal */
+    mc_real *image;                   /* [dim], of one vector */
+    mc_mask *overshot;                /* so the proposal is none */
     mc_real *noise, *source, *stretch, *log_ratio;
     mc_mask *remote; /* a jump into the far tails */
 };
@@ -79,9 +82,19 @@ MC_INLINE mc_real mc_mahalanobis(struct mc_component *component, const mc_real *
     return sum;
 }
 
+/* The same, with angles taken the shorter way round. */
+MC_INLINE mc_real mc_mixture_distance(const struct mc_mixture *mixture,
+                                      struct mc_component *component, const mc_real *from,
+                                      const mc_real *to, size_t dim)
+{
+    return mc_mahalanobis(component, from,
+                          mc_image_near(mixture->period, dim, to, from, mixture->image), dim);
+}
+
 /* `capacity` counts the wide component. */
 #define mc_mixture_describe MC_VARIANT(mc_mixture_describe)
-struct mc_mixture mc_mixture_describe(struct mc_layout *layout, size_t dim, size_t capacity);
+struct mc_mixture mc_mixture_describe(struct mc_layout *layout, size_t dim, const double *period,
+                                      size_t capacity);
 
 /* Works out a component's whitener and log_volume from its factor. */
 #define mc_component_measure MC_VARIANT(mc_component_measure)

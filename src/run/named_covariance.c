@@ -91,8 +91,9 @@ static double *slopes_at(struct mc_arena *arena, const struct mc_model *model,
         x[i] = centre + step;
         constrain(&trial, x, row);
         x[i] = centre;
+        bool angle = model->period && model->period[i] > 0; /* whose value may have wrapped round */
         for (size_t j = 0; j < columns; j++)
-            row[j] = (row[j] - behind[j]) / (2 * step);
+            row[j] = angle ? islessgreater(row[j], behind[j]) : (row[j] - behind[j]) / (2 * step);
     }
     return slopes;
 }

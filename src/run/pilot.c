@@ -84,6 +84,26 @@ static const struct mc_pilot *share(struct mc_arena *arena, const struct mc_pilo
     return pilot;
 }
 
+/* Cuts the circle in the widest gap between the draws of one coordinate, so that no mode is split.
+ */
+static void unwrap_angle(double *angles, size_t stride, size_t count, double period)
+{
+    MC_SCOPED_ARENA(arena);
+    struct mc_keyed *order = MC_NEW(&arena, struct mc_keyed, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct mc_keyed){angles[i * stride], i};
+    mc_sort_keyed(order, count);
+    double widest = order[0].key + period - order[count - 1].key;
+    size_t cut = 0;
+    for (size_t i = 1; i < count; i++)
+        if (order[i].key - order[i - 1].key > widest) {
+            widest = order[i].key - order[i - 1].key;
+            cut = i;
+        }
+    for (size_t i = 0; i < cut; i++)
+        angles[order[i].index * stride] += period;
+}
+
 /* Draws that break this model's constraints are left out. */
 static int fit_draws(struct mc_arena *arena, const struct mc_model *model,
                      const struct mc_earlier_run *run, struct mc_pilot **pilot,
@@ -109,6 +129,9 @@ static int fit_draws(struct mc_arena *arena, const struct mc_model *model,
     }
     if (count == 0)
         return status ? status : mc_fail(err, MC_BAD_INPUT, "none of its draws is finite");
+    for (size_t j = 0; model->period && j < dim; j++)
+        if (model->period[j] > 0)
+            unwrap_angle(rows + j, dim + 1, count, model->period[j]);
     struct mc_pilot_draws draws = {count, dim, rows, chain, run->has_lp};
     return mc_pilot_fit(arena, &draws, pilot, err);
 }

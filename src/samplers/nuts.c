@@ -33,6 +33,7 @@ struct tree {
 struct nuts {
     struct mc_gradient_sampler base;
     size_t levels;
+    const double *period; /* the model's */
     struct tree *trees;
     struct span *stack;                /* [vectors][levels][dim] */
     struct span *newest;               /* [dim]: the subtree that ends at the newest point */
@@ -48,6 +49,7 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
     struct nuts *nuts = self;
     mc_warmup_describe(&nuts->base, batch, layout, MC_COUNT(stats), 0);
     nuts->levels = mc_setting_of(batch->options, "max_depth").count;
+    nuts->period = batch->model->period;
     nuts->trees = SCRATCH(struct tree, 1);
     nuts->stack = SCRATCH(struct span, nuts->levels * batch->dim);
     nuts->newest = SCRATCH(struct span, batch->dim);
@@ -162,6 +164,20 @@ MC_INLINE void push(const mc_real *momentum, const struct span *newest, struct s
     }
 }
 
+/* A trajectory that goes round a circle need never turn, so a full circuit of the newest subtree
+ * counts as a turn. Like the other criteria, that does not depend on where the subtree was begun.
+ */
+static mc_mask has_circled(const struct nuts *nuts, size_t v)
+{
+    const struct mc_leapfrog *end = &nuts->base.hamiltonian.end;
+    mc_mask circled = {0};
+    for (size_t dim = end->metric.dim, i = 0; i < dim; i++)
+        if (nuts->period[i] > 0)
+            circled |= mc_abs(end->step[v] * end->metric.scale[v * dim + i] * nuts->newest[i].sum) >
+                       nuts->period[i];
+    return circled;
+}
+
 struct turns {
     mc_mask inside, whole; /* within the new half, and of the doubled trajectory */
 };
@@ -179,6 +195,8 @@ MC_INLINE struct turns count_point(const struct nuts *nuts, size_t v, mc_mask la
     lanes &= (number & 1) != 0;
     mc_mask turned = join_points(momentum, level, nuts->newest, dim, lanes);
     for (size_t k = 1;; k++) {
+        if (nuts->period)
+            turned |= lanes & has_circled(nuts, v);
         number >>= 1;
         turns.whole |= turned & (number == 0);
         turns.inside |= turned & (number != 0);

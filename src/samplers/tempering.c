@@ -61,6 +61,26 @@ MC_INLINE mc_real *step_of(const struct tempering *t, const struct mc_batch *bat
     return r ? &mc_rung_at(&t->ladder, v, r)->step : &batch->step_size[v];
 }
 
+/* Steps of a whole period already leave an angle uniform. If there is nothing but angles, that is
+ * all that bounds a hot rung's step. */
+static void propose_with_angles(const struct tempering *t, const struct mc_batch *batch, size_t v,
+                                size_t r, double stride)
+{
+    size_t dim = batch->dim;
+    const double *period = batch->model->period;
+    const mc_real *position = mc_rung_at(&t->ladder, v, r)->position,
+                  *shape = &t->ladder.shape[v * dim];
+    mc_real *proposal = &t->walk.proposal[v * dim], *step = step_of(t, batch, v, r), longest = {0};
+    for (size_t i = 0; i < dim; i++) {
+        mc_real most = mc_splat(period[i] > 0 ? period[i] : INFINITY);
+        proposal[i] = mc_fma(mc_min(*step * stride * shape[i], most), proposal[i], position[i]);
+        longest = mc_max(most / shape[i], longest);
+    }
+    mc_wrap_angles(batch->model, proposal);
+    if (r || batch->options->auto_step_size)
+        *step = mc_min(*step, longest);
+}
+
 static void step_rung(const struct tempering *t, struct mc_batch *batch, size_t r, double stride,
                       const struct mc_nudge *nudge)
 {
@@ -70,8 +90,11 @@ static void step_rung(const struct tempering *t, struct mc_batch *batch, size_t 
     for (size_t v = 0; v < vectors; v++) {
         const mc_real *position = mc_rung_at(ladder, v, r)->position;
         mc_real *proposal = &t->walk.proposal[v * dim], step = *step_of(t, batch, v, r) * stride;
-        for (size_t i = 0; i < dim; i++)
-            proposal[i] = mc_fma(step * ladder->shape[v * dim + i], proposal[i], position[i]);
+        if (batch->model->period)
+            propose_with_angles(t, batch, v, r, stride);
+        else
+            for (size_t i = 0; i < dim; i++)
+                proposal[i] = mc_fma(step * ladder->shape[v * dim + i], proposal[i], position[i]);
         t->wanted[v] =
             batch->active[v] & (ladder->top[v] >= (double)r) & in_box(ladder, v, proposal);
     }

@@ -111,6 +111,9 @@ static void add_variables(struct builder *builder, const struct mc_new_file *con
         array->generated = variable->generated ? generated : 0;
         array->bounds = variable->bounds;
         array->ordered = variable->ordered;
+        array->integer = variable->integer;
+        array->periodic = variable->periodic;
+        array->counted_by = variable->count;
         array->fixed = variable->fixed;
         array->missing = &contents->missing;
     }

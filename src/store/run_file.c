@@ -111,6 +111,9 @@ static int read_fields(struct inspection *in, const struct mc_listing *posterior
                                             .derived = dataset->derived,
                                             .generated = dataset->generated,
                                             .ordered = dataset->ordered,
+                                            .integer = dataset->integer,
+                                            .periodic = dataset->periodic,
+                                            .count = dataset->counted_by,
                                             .bounds = dataset->bounds,
                                             .fixed = dataset->fixed};
         for (size_t i = leading; i < dataset->axes; i++) {
