@@ -78,8 +78,8 @@ struct mcsweep_column {
     const char *const *texts;
 };
 
-/* `table` is "variables", "curve", "chains", "covariance", "verdict" or "draws". With `name` NULL,
- * the texts are the names of its columns. */
+/* `table` is "variables", "curve", "chains", "covariance", "probabilities", "verdict" or "draws".
+ * With `name` NULL, the texts are the names of its columns. */
 int mcsweep_get_column(mcsweep *s, const char *table, const char *name,
                        struct mcsweep_column *column);
 

@@ -15,11 +15,15 @@ struct mc_column_table {
     struct mcsweep_column *columns;
 };
 
-enum { VERDICT = MC_TABLE_COVARIANCE + 1, DRAWS, TABLE_COUNT };
+enum { VERDICT = MC_TABLE_PROBABILITIES + 1, DRAWS, TABLE_COUNT };
 static const char *const table_names[TABLE_COUNT] = {
-    [MC_TABLE_CURVE] = "curve",   [MC_TABLE_VARIABLES] = "variables",
-    [MC_TABLE_CHAINS] = "chains", [MC_TABLE_COVARIANCE] = "covariance",
-    [VERDICT] = "verdict",        [DRAWS] = "draws",
+    [MC_TABLE_CURVE] = "curve",
+    [MC_TABLE_VARIABLES] = "variables",
+    [MC_TABLE_CHAINS] = "chains",
+    [MC_TABLE_COVARIANCE] = "covariance",
+    [MC_TABLE_PROBABILITIES] = "probabilities",
+    [VERDICT] = "verdict",
+    [DRAWS] = "draws",
 };
 
 static struct mc_column_table table_with(struct mc_arena *arena, size_t count)
@@ -88,6 +92,9 @@ static int make_table(struct mc_outcome *outcome, size_t kind, struct mc_error *
     } else {
         mc_table_rows(&outcome->results, (enum mc_table_kind)kind, add_row, &gathering);
     }
+    if (gathering.table.count == 0 && kind == MC_TABLE_PROBABILITIES)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "there is no integer parameter, so no value has a probability");
     if (gathering.table.count == 0)
         return mc_fail(err, MC_BAD_INPUT, "this result has no %s; set table to %s beforehand",
                        table_names[kind], table_names[kind]);

@@ -18,9 +18,12 @@ static enum mc_table_kind table_of(const struct mc_settings *settings,
                                    const struct mc_results *results)
 {
     static const enum mc_table_kind named[] = {
-        [MC_SHOW_SUMMARY] = MC_TABLE_VARIABLES,     [MC_SHOW_CURVE] = MC_TABLE_CURVE,
-        [MC_SHOW_VARIABLES] = MC_TABLE_VARIABLES,   [MC_SHOW_CHAINS] = MC_TABLE_CHAINS,
+        [MC_SHOW_SUMMARY] = MC_TABLE_VARIABLES,
+        [MC_SHOW_CURVE] = MC_TABLE_CURVE,
+        [MC_SHOW_VARIABLES] = MC_TABLE_VARIABLES,
+        [MC_SHOW_CHAINS] = MC_TABLE_CHAINS,
         [MC_SHOW_COVARIANCE] = MC_TABLE_COVARIANCE,
+        [MC_SHOW_PROBABILITIES] = MC_TABLE_PROBABILITIES,
     };
     for (size_t r = 0; settings->table == MC_SHOW_SUMMARY && r < results->count; r++)
         if (results->results[r].point_count > 1)
@@ -35,6 +38,11 @@ static int print(mcsweep *s, void *context, struct mc_error *err)
     const struct mc_results *results = &s->outcome.results;
     bool overview = settings->table == MC_SHOW_SUMMARY;
     enum mc_table_kind table = table_of(settings, results);
+    size_t values = 0;
+    for (size_t r = 0; r < results->count; r++)
+        values += results->results[r].best->value_count;
+    if (table == MC_TABLE_PROBABILITIES && !values)
+        mc_note("there is no integer parameter, so no value has a probability");
     if (settings->format == MC_FORMAT_CSV)
         mc_write_csv(stdout, results, table);
     else if (settings->format == MC_FORMAT_JSON && overview)

@@ -27,6 +27,7 @@ enum mc_table_choice {
     MC_SHOW_VARIABLES,
     MC_SHOW_CHAINS,
     MC_SHOW_COVARIANCE,
+    MC_SHOW_PROBABILITIES,
 };
 
 struct mc_words {

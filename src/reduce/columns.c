@@ -50,9 +50,10 @@ struct plan {
     struct block *blocks;
     struct worker *workers;
     bool transposes;
-    size_t inner_threads;   /* within one variable */
-    size_t first_generated; /* column */
-    const bool *follows;    /* [column]: the one before it is its lower bound */
+    size_t inner_threads;                 /* within one variable */
+    size_t first_generated;               /* column */
+    const struct mc_variable **variables; /* [column] */
+    const bool *follows;                  /* [column]: the one before it is its lower bound */
 };
 
 /* One variable on its way through. */
@@ -216,19 +217,19 @@ static int summarise(struct column *column, const double *values, int64_t *devia
     struct mc_summary summary;
     MC_TRY(mc_summarise(worker->workspace, &draws, &extras, &summary, err));
     bool parameter = point->step->run->foreign || !column->plan->pass->result->derived[index];
-    if (parameter)
+    const struct mc_variable *variable = column->plan->variables[index];
+    if (parameter && !variable->integer && !variable->periodic)
         MC_TRY(mc_test_float_limits(point->step, chains, index, extremes, &summary, err));
     if (column->plan->follows[index])
         MC_TRY(mc_test_ordered_gap(point->step, chains, index, &summary, err));
     bool generated = index >= column->plan->first_generated;
-    bool decides = !generated || column->plan->first_generated == 0;
+    bool decides = (!generated || column->plan->first_generated == 0) && !variable->count;
+    summary.reasons |= variable->count ? MC_REASON_COUNTED : 0;
     summary.reasons |= generated ? MC_REASON_GENERATED : 0;
     if (decides && has_stray_chain(column, &summary))
         summary.reasons |= MC_REASON_STRAY_CHAIN;
-    /* Records are stored, so the padding after the last member stays zero. The ranks of a team all
-     * write the same, apart from reasons, which merge. */
-    memcpy(&point->variables[index], &summary,
-           offsetof(struct mc_summary, reasons) + sizeof summary.reasons);
+    /* The ranks of a team all write the same, apart from reasons, which merge. */
+    mc_copy_summary(&point->variables[index], &summary);
     memcpy(point->quantiles + index * asked, worker->quantiles, asked * sizeof(double));
     if (shape->sketch_chains) {
         point->sketch.least[index] = extremes[0];
@@ -238,7 +239,7 @@ static int summarise(struct column *column, const double *values, int64_t *devia
         observe(column, &(struct mc_piece){chains, {0, shape->draws}, values});
     if (decides)
         compare_chains(column, deviations);
-    if (parameter)
+    if (parameter && !variable->count)
         for (size_t chain = 0; chain < chains.count; chain++)
             if (worker->chain_sd[chain] != 0)
                 __atomic_store_n(&point->chains[chains.first + chain].varies, 1, __ATOMIC_RELAXED);
@@ -319,7 +320,7 @@ struct budget {
     size_t chains, column_values;
 };
 
-static size_t spare_memory(const struct mc_pass *pass)
+size_t mc_spare_memory(const struct mc_pass *pass)
 {
     size_t held = 0;
     for (size_t p = 0; p < pass->point_count; p++)
@@ -348,7 +349,7 @@ static struct budget make_budget(const struct mc_pass *pass, const struct block 
         together =
             mc_larger(together, mc_workspace_bytes(shape->chains, shape->draws, threads, ranks));
     }
-    size_t memory = spare_memory(pass);
+    size_t memory = mc_spare_memory(pass);
 
     /* Threads gain nothing within a small variable, so as many as fit take one each. */
     bool small = budget.column_values < 1 << 16;
@@ -427,6 +428,7 @@ static int reduce_in_team(void *context, size_t team, size_t teams, struct mc_er
         .inner_threads = budget.inner_threads,
         .transposes = budget.transposes,
         .first_generated = find_generated(pass->points[0].step->run),
+        .variables = mc_variables_by_column(&arena, pass->points[0].step->run),
         .follows = find_followers(&arena, pass->points[0].step->run),
     };
     cut_into_blocks(&arena, &plan, shares, share_count, budget.width);

@@ -52,4 +52,6 @@ void mc_limit_ess(struct mc_point *point)
         s->mcse_mean /= sqrt(mean);
         s->mcse_sd /= sqrt(mean);
     }
+    for (size_t i = 0; i < point->value_count; i++)
+        point->values[i].mcse /= sqrt(share);
 }

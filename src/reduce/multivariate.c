@@ -17,7 +17,7 @@ static size_t mark_parameters(const struct mc_run *run, bool *parameter, size_t 
     for (const struct mc_variable *v = run->variables; v < run->variables + run->variable_count;
          v++)
         for (size_t i = 0; i < v->size; i++, column++)
-            if ((parameter[column] = !v->derived && !mc_element_is_fixed(v, i))) {
+            if ((parameter[column] = !v->derived && !v->count && !mc_element_is_fixed(v, i))) {
                 count++;
                 *span = column + 1;
             }

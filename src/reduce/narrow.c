@@ -38,6 +38,24 @@ static void narrow_chains(struct mc_point *narrow, const struct mc_point *wide, 
     }
 }
 
+static void narrow_facts(struct mc_arena *arena, struct mc_point *narrow,
+                         const struct mc_point *wide, const size_t *columns, const size_t *place)
+{
+    size_t count = narrow->shape->columns;
+    narrow->facts = MC_NEW(arena, struct mc_column_facts, count);
+    pick_rows(narrow->facts, wide->facts, sizeof *narrow->facts, columns, count);
+    narrow->values = MC_NEW(arena, struct mc_value, wide->value_count);
+    for (size_t i = 0; i < wide->value_count; i++) {
+        struct mc_value value = wide->values[i];
+        value.column = place[value.column];
+        if (value.column != SIZE_MAX)
+            narrow->values[narrow->value_count++] = value;
+    }
+    for (size_t column = 0; column < count; column++)
+        if (narrow->variables[column].reasons & MC_REASON_COUNTED)
+            narrow->lp = wide->lp;
+}
+
 bool mc_narrow_point(struct mc_arena *arena, const struct mc_result *stored,
                      const struct mc_result *wanted, struct mc_point *point)
 {
@@ -65,6 +83,8 @@ bool mc_narrow_point(struct mc_arena *arena, const struct mc_result *stored,
     narrow_chains(&narrow, point, place);
     narrow_sketch(&narrow, &point->sketch, columns);
     memcpy(narrow.own_medians, point->own_medians, sizeof narrow.own_medians);
+    if (point->facts)
+        narrow_facts(arena, &narrow, point, columns, place);
     narrow.sketch_only = point->sketch_only;
     narrow.step = point->step;
     narrow.covariance = point->covariance ? MC_NEW(arena, double, count *count) : NULL;

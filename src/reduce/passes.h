@@ -24,6 +24,15 @@ void mc_set_deviations(const struct mc_pass *pass, const int64_t *deviations);
 int mc_pass_over_chains(const struct mc_pass *pass, struct mc_error *err);
 void mc_mark_standing_chains(const struct mc_pass *pass);
 
+/* For the work of a pass, on each rank. */
+size_t mc_spare_memory(const struct mc_pass *pass);
+
+/* Collective, in this order after the merge, for a point that has its facts. */
+int mc_summarise_counted(struct mc_arena *arena, const struct mc_pass *pass, struct mc_point *point,
+                         struct mc_error *err);
+int mc_tally_integers(struct mc_arena *arena, struct mc_point *point, size_t threads,
+                      struct mc_error *err);
+
 /* Sets the lengths that follow from the run's /chain_stats. */
 void mc_size_chain_stats(const struct mc_run *run, struct mc_point_shape *shape);
 

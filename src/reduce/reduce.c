@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
+#include "reduce/circular.h"
 #include "reduce/corrections.h"
 #include "reduce/covariance.h"
 #include "reduce/footprint.h"
@@ -84,6 +85,37 @@ static int shape_of(const struct mc_step *step, const struct mc_pass *pass,
     return MC_OK;
 }
 
+/* Gives the points of a model with angles, integers or counts their facts, so far only of angles.
+ */
+static int begin_facts(struct mc_arena *arena, const struct mc_pass *pass, struct mc_error *err)
+{
+    for (struct mc_point *p = pass->points; p < pass->points + pass->point_count; p++) {
+        const struct mc_run *run = p->step->run;
+        bool needed = false;
+        for (const struct mc_variable *v = run->variables; v < run->variables + run->variable_count;
+             v++)
+            needed |= v->periodic || v->integer || v->count;
+        if (!needed)
+            return MC_OK;
+        p->facts = MC_NEW(arena, struct mc_column_facts, run->columns);
+        MC_TRY(mc_find_circular_means(p, pass->request->resources.threads, err));
+        mc_centre_step(arena, p);
+    }
+    return MC_OK;
+}
+
+static int finish_facts(struct mc_arena *arena, const struct mc_pass *pass, struct mc_error *err)
+{
+    for (struct mc_point *p = pass->points; p < pass->points + pass->point_count; p++) {
+        if (!p->facts || p->sketch_only)
+            continue;
+        MC_TRY(mc_summarise_counted(arena, pass, p, err));
+        MC_TRY(mc_tally_integers(arena, p, pass->request->resources.threads, err));
+        mc_describe_angles(p);
+    }
+    return MC_OK;
+}
+
 /* Fills the records of points that have only their step so far. */
 static int make_records(struct mc_arena *arena, struct mc_pass *pass, struct mc_error *err)
 {
@@ -103,13 +135,14 @@ static int make_records(struct mc_arena *arena, struct mc_pass *pass, struct mc_
         pass->points[p].sketch_only = !mc_step_is_chosen(pass->request->step_size, step->step_size);
     }
     int64_t *deviations = MC_NEW(&scratch, int64_t, chains);
+    MC_TRY(begin_facts(arena, pass, err));
     MC_TRY(mc_agree(mc_pass_over_chains(pass, err), err));
     MC_TRY(mc_pass_over_columns(pass, deviations, err));
     mc_merge(records, bytes);
     mc_merge_largest(deviations, chains);
     mc_set_deviations(pass, deviations);
     mc_mark_standing_chains(pass);
-    return MC_OK;
+    return finish_facts(arena, pass, err);
 }
 
 static int correct_records(const struct mc_pass *pass, struct mc_error *err)
@@ -334,6 +367,8 @@ static int reduce_run(struct mc_arena *arena, const struct mc_run *run,
     pass.sketched = to_store || pass.point_count + result->point_count > 1;
     MC_TRY(make_records(arena, &pass, err));
     MC_TRY(correct_records(&pass, err));
+    for (size_t p = 0; p < result->point_count; p++)
+        mc_centre_step(arena, &result->points[p]);
     merge_points(arena, result, pass.points, pass.point_count, true);
     mc_judge(result);
     if (request->best_only)

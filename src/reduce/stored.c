@@ -74,21 +74,42 @@ static size_t covariance_bytes(const struct mc_result *result)
     return mc_times(mc_times(result->columns, result->columns), sizeof(double));
 }
 
-/* For each point its record, a word that tells whether a covariance follows, and that. */
+/* A word after each record says which of these follow it, in this order. Its higher bits count the
+ * values of integers, which come last. */
+enum { WITH_COVARIANCE = 1, WITH_FACTS = 2, WITH_LP = 4, VALUE_COUNT_SHIFT = 8 };
+
+/* Returns the bytes. With `into` NULL it only measures. */
+static size_t pack_point(const struct mc_result *result, const struct mc_point *p, char *into)
+{
+    uint64_t follows = (p->covariance ? WITH_COVARIANCE : 0) | (p->facts ? WITH_FACTS : 0) |
+                       (p->lp ? WITH_LP : 0) | (uint64_t)p->value_count << VALUE_COUNT_SHIFT;
+    const struct {
+        const void *from;
+        size_t bytes;
+    } parts[] = {{p->record, p->record_bytes},
+                 {&follows, sizeof follows},
+                 {p->covariance, covariance_bytes(result)},
+                 {p->facts, result->columns * sizeof *p->facts},
+                 {p->lp, sizeof *p->lp},
+                 {p->values, p->value_count * sizeof *p->values}};
+    size_t bytes = 0;
+    for (size_t i = 0; i < MC_COUNT(parts); i++) {
+        if (into && parts[i].from)
+            memcpy(into + bytes, parts[i].from, parts[i].bytes);
+        bytes += parts[i].from ? parts[i].bytes : 0;
+    }
+    return bytes;
+}
+
 static uint64_t *pack(struct mc_arena *arena, const struct mc_result *result, size_t *count)
 {
     size_t bytes = 0;
-    for (const struct mc_point *p = result->points; p < result->points + result->point_count; p++)
-        bytes +=
-            p->record_bytes + sizeof(uint64_t) + (p->covariance ? covariance_bytes(result) : 0);
+    for (size_t p = 0; p < result->point_count; p++)
+        bytes += pack_point(result, &result->points[p], NULL);
     *count = bytes / sizeof(uint64_t);
-    uint64_t *words = MC_NEW(arena, uint64_t, *count), *next = words;
-    for (const struct mc_point *p = result->points; p < result->points + result->point_count; p++) {
-        next = mempcpy(next, p->record, p->record_bytes);
-        *next++ = p->covariance != NULL;
-        if (p->covariance)
-            next = mempcpy(next, p->covariance, covariance_bytes(result));
-    }
+    uint64_t *words = MC_NEW(arena, uint64_t, *count);
+    for (size_t p = 0, used = 0; p < result->point_count; p++)
+        used += pack_point(result, &result->points[p], (char *)words + used);
     return words;
 }
 
@@ -163,6 +184,37 @@ static bool is_sound(const struct mc_point_shape *shape, size_t columns)
            mc_times(shape->sketch_chains, shape->sketch_draws) <= MC_SKETCH_SIZE;
 }
 
+/* NULL if it is not wanted, or if too little is left, which `whole` then tells. */
+static void *take_part(uint64_t **next, const uint64_t *end, bool wanted, size_t bytes, bool *whole)
+{
+    size_t words = bytes / sizeof **next;
+    *whole &= !wanted || words <= (size_t)(end - *next);
+    if (!wanted || !*whole)
+        return NULL;
+    *next += words;
+    return *next - words;
+}
+
+static bool unpack_parts(uint64_t **next, const uint64_t *end, const struct mc_result *result,
+                         struct mc_point *p)
+{
+    uint64_t follows = *(*next)++;
+    bool whole = true;
+    p->covariance =
+        take_part(next, end, follows & WITH_COVARIANCE, covariance_bytes(result), &whole);
+    p->facts =
+        take_part(next, end, follows & WITH_FACTS, result->columns * sizeof *p->facts, &whole);
+    p->lp = take_part(next, end, follows & WITH_LP, sizeof *p->lp, &whole);
+    p->value_count = follows >> VALUE_COUNT_SHIFT;
+    p->values =
+        take_part(next, end, p->value_count, mc_times(p->value_count, sizeof *p->values), &whole);
+    for (size_t i = 0; whole && i < p->value_count; i++)
+        whole = p->facts && p->values[i].column < result->columns;
+    for (size_t column = 0; !p->facts && column < result->columns; column++)
+        whole &= !(p->variables[column].reasons & MC_REASON_UNCHANGED);
+    return whole;
+}
+
 static bool unpack(struct mc_arena *arena, uint64_t *words, size_t count, struct mc_result *result)
 {
     for (uint64_t *next = words, *end = words + count; next < end;) {
@@ -175,12 +227,8 @@ static bool unpack(struct mc_arena *arena, uint64_t *words, size_t count, struct
             return false;
         struct mc_point point = mc_point_in(next, &shape);
         next += point.record_bytes / sizeof *next;
-        if (*next++) {
-            if (covariance_bytes(result) / sizeof *next > (size_t)(end - next))
-                return false;
-            point.covariance = (double *)next;
-            next += covariance_bytes(result) / sizeof *next;
-        }
+        if (!unpack_parts(&next, end, result, &point))
+            return false;
         for (size_t chain = 0; chain < shape.chains; chain++)
             if (point.chains[chain].deviant_column >= result->columns)
                 return false;

@@ -38,7 +38,7 @@ const char *mc_quantile_name(struct mc_arena *arena, double probability)
 
 /* The columns that only some runs have. One run that has them gives them to the whole table. */
 struct features {
-    bool runs, seeds, nested, exact;
+    bool runs, seeds, nested, exact, counted;
     bool adapted, divergences, depth_hits, energy;
     const struct mc_sampler *samplers[MC_MOST_SAMPLERS]; /* in the order of their first runs */
     size_t sampler_count;
@@ -61,6 +61,8 @@ static struct features features_of(const struct mc_results *results)
         has.exact |= r->exact && (r->exact->mean || r->exact->sd);
         for (const struct mc_point *p = r->points; p < r->points + r->point_count; p++) {
             has.seeds |= p->chains[0].seed != p->chains[p->shape->chains - 1].seed;
+            for (size_t column = 0; p->facts && column < r->columns; column++)
+                has.counted |= (p->variables[column].reasons & MC_REASON_COUNTED) != 0;
             has.nested |= p->shape->superchains != 0;
             has.adapted |= isnan(p->shape->step_size) && !isnan(p->totals.adapted_step_size);
             has.divergences |= !isnan(p->totals.divergences);
@@ -205,6 +207,9 @@ static void list_variables(struct listing *listing)
                           mc_reading_scale(variable));
             mc_add_scaled(row, "exact_sd", mc_exact_value(exact->sd, column), variable->sd);
         }
+        if (listing->has.counted)
+            mc_add_scaled(row, "exists",
+                          listing->point->facts ? listing->point->facts[column].exists : 1, 0.1);
         end_row(listing);
     }
 }
@@ -295,6 +300,60 @@ static void list_covariance(struct listing *listing)
         }
 }
 
+static void add_value(struct mc_row *row, const struct mc_result *result,
+                      const struct mc_value *value)
+{
+    mc_add_text(row, "variable", result->names[value->column]);
+    mc_add_number(row, "value", MC_CELL_COUNT, value->value);
+    mc_add_scaled(row, "probability", value->probability, 0.01);
+    mc_add_scaled(row, "mcse", value->mcse, 0.01);
+}
+
+static void list_probabilities(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->point->value_count; i++) {
+        add_value(begin_row(listing), listing->result, &listing->point->values[i]);
+        end_row(listing);
+    }
+}
+
+/* The most probable of values[count], in their order. */
+static void list_likely(const struct mc_result *result, const struct mc_value *values, size_t count,
+                        size_t most, mc_row_handler *handle, void *context)
+{
+    MC_SCOPED_ARENA(arena);
+    struct mc_keyed *order = MC_NEW(&arena, struct mc_keyed, count);
+    bool *likely = MC_NEW(&arena, bool, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct mc_keyed){-values[i].probability, i};
+    mc_sort_keyed(order, count);
+    for (size_t i = 0; i < mc_smaller(count, most); i++)
+        likely[order[i].index] = order[i].key < 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!likely[i])
+            continue;
+        struct mc_row row = {0};
+        add_value(&row, result, &values[i]);
+        handle(context, row.cells, row.count);
+    }
+}
+
+void mc_likely_value_rows(const void *result, mc_row_handler *handle, void *context)
+{
+    enum { MOST_INTEGERS = 4, OF_A_COUNT = 30, OF_ANOTHER = 8 };
+    const struct mc_point *best = ((const struct mc_result *)result)->best;
+    size_t listed = 0;
+    for (unsigned kind = MC_INTEGER_COUNT; kind >= MC_INTEGER_SCALAR; kind--)
+        for (size_t first = 0, end; first < best->value_count; first = end) {
+            size_t column = best->values[first].column;
+            for (end = first; end < best->value_count && best->values[end].column == column;)
+                end++;
+            if (best->facts[column].integer == kind && listed++ < MOST_INTEGERS)
+                list_likely(result, best->values + first, end - first,
+                            kind == MC_INTEGER_COUNT ? OF_A_COUNT : OF_ANOTHER, handle, context);
+        }
+}
+
 static const char **name_quantiles(struct mc_arena *arena, const struct mc_result *result)
 {
     const char **names = MC_NEW(arena, const char *, result->probability_count), *last = "";
@@ -315,6 +374,7 @@ void mc_table_rows(const struct mc_results *results, enum mc_table_kind table,
         [MC_TABLE_VARIABLES] = list_variables,
         [MC_TABLE_CHAINS] = list_chains,
         [MC_TABLE_COVARIANCE] = list_covariance,
+        [MC_TABLE_PROBABILITIES] = list_probabilities,
     };
     MC_SCOPED_ARENA(arena);
     struct listing listing = {

@@ -3,7 +3,13 @@
 
 #include "verdict/result.h"
 
-enum mc_table_kind { MC_TABLE_CURVE, MC_TABLE_VARIABLES, MC_TABLE_CHAINS, MC_TABLE_COVARIANCE };
+enum mc_table_kind {
+    MC_TABLE_CURVE,
+    MC_TABLE_VARIABLES,
+    MC_TABLE_CHAINS,
+    MC_TABLE_COVARIANCE,
+    MC_TABLE_PROBABILITIES
+};
 
 enum mc_cell_kind {
     MC_CELL_TEXT,
@@ -45,6 +51,9 @@ typedef void mc_row_handler(void *context, const struct mc_cell *cells, size_t c
 
 void mc_table_rows(const struct mc_results *results, enum mc_table_kind table,
                    mc_row_handler *handle, void *context);
+
+/* Of the best point of a result: the likely values of its first few counts and integer scalars. */
+void mc_likely_value_rows(const void *result, mc_row_handler *handle, void *context);
 
 /* NaN if `values`, an array of the model's exact answers, is NULL. */
 double mc_exact_value(const double *values, size_t index);

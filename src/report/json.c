@@ -85,5 +85,12 @@ void mc_write_json_overview(FILE *out, const struct mc_results *results)
     write_table(out, results, MC_TABLE_CURVE);
     fputs(", \"variables\": ", out);
     write_table(out, results, MC_TABLE_VARIABLES);
+    bool integers = false;
+    for (size_t r = 0; r < results->count; r++)
+        integers |= results->results[r].best->value_count > 0;
+    if (integers) {
+        fputs(", \"probabilities\": ", out);
+        write_table(out, results, MC_TABLE_PROBABILITIES);
+    }
     fputs("}\n", out);
 }

@@ -194,6 +194,8 @@ static void variable_rows(const void *source, mc_row_handler *handle, void *cont
         mc_add_number(&row, "ess_bulk", MC_CELL_SIZE, variable->ess_bulk);
         mc_add_number(&row, "ess_tail", MC_CELL_SIZE, variable->ess_tail);
         mc_add_number(&row, "tau", MC_CELL_ESTIMATE, variable->tau);
+        if (result->best->lp)
+            mc_add_scaled(&row, "exists", result->best->facts[column].exists, 0.1);
         struct mc_summary shown = *variable;
         shown.reasons &= ~(unsigned)MC_REASON_ONE_CHAIN; /* which concerns no column here */
         mc_add_text(&row, "note", mc_variable_note(&arena, &shown));
@@ -217,6 +219,8 @@ static void show_worst(struct mc_arena *arena, struct excerpt *excerpt, bool by_
         const struct mc_summary *variable = &best->variables[column];
         double rhat = mc_deciding_rhat(best, column);
         double key = by_rhat ? -rhat : variable->ess_bulk;
+        if (variable->reasons & MC_REASON_COUNTED)
+            key = NAN;
         if (isnan(key) && !mc_column_is_skipped(result, best, column))
             key = -INFINITY;
         order[column] = (struct mc_keyed){key, column};
@@ -282,6 +286,15 @@ static void print_covariance(FILE *out, const struct mc_result *result)
                 MOST_COVARIED, result->columns);
 }
 
+static void print_probabilities(FILE *out, const struct mc_result *result)
+{
+    if (!mc_has_integers(result->best, MC_INTEGER_SCALAR))
+        return;
+    putc('\n', out);
+    mc_print_aligned(out, mc_likely_value_rows, result);
+    fputs("(the likely values; '--table probabilities' lists them all)\n", out);
+}
+
 void mc_print_overview(FILE *out, const struct mc_result *result)
 {
     MC_SCOPED_ARENA(arena);
@@ -295,6 +308,7 @@ void mc_print_overview(FILE *out, const struct mc_result *result)
     const char *command = mc_next_command(&arena, result);
     if (command)
         fprintf(out, "Next:\n  %s\n", command);
+    print_probabilities(out, result);
     print_variables(out, &arena, result);
     print_covariance(out, result);
 }

@@ -39,6 +39,14 @@ const char *mc_reason_text(enum mc_reason reason)
         return "a chain stays apart from the others";
     case MC_REASON_GENERATED:
         return "generated";
+    case MC_REASON_PERIODIC:
+        return "about the circular mean";
+    case MC_REASON_COUNTED:
+        return "where it exists";
+    case MC_REASON_UNCHANGED:
+        return "some chain never changes it";
+    case MC_REASON_AGREED:
+        return "dispersed starts all came to this value";
     }
     return "";
 }

@@ -63,7 +63,11 @@ enum mc_reason {
     MC_REASON_QUANTISED = 1 << 15,
     MC_REASON_STRAY_CHAIN = 1 << 16,
     MC_REASON_GENERATED = 1 << 17,
-    MC_REASON_LAST = MC_REASON_GENERATED,
+    MC_REASON_PERIODIC = 1 << 18,
+    MC_REASON_COUNTED = 1 << 19,
+    MC_REASON_UNCHANGED = 1 << 20,
+    MC_REASON_AGREED = 1 << 21,
+    MC_REASON_LAST = MC_REASON_AGREED,
 };
 
 /* A few words for one reason, free of commas and semicolons. */

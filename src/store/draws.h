@@ -18,6 +18,18 @@ struct mc_weighting {
     double kish_ess, pareto_k;
 };
 
+/* Of a column. The period is 0 unless it is an angle. */
+struct mc_circle {
+    double centre, period;
+};
+
+/* The image of a value that lies within half a period of the centre. */
+static inline double mc_near_centre(struct mc_circle circle, double value)
+{
+    return circle.period > 0 ? value - circle.period * rint((value - circle.centre) / circle.period)
+                             : value;
+}
+
 /* The chains of one step size, cut to their common length. Never empty. */
 struct mc_step {
     const struct mc_run *run;
@@ -32,6 +44,8 @@ struct mc_step {
     const struct mc_step *whole;
     /* The chains that the selection leaves out, each with its own length. Or NULL. */
     const struct mc_step *dropped;
+    /* NULL, or [column]: angles are then read about these centres, and not as they are stored. */
+    const struct mc_circle *circles;
 };
 
 struct mc_chain {
@@ -113,6 +127,9 @@ int mc_read_in_pass(const struct mc_step *step, const struct mc_block_request *b
 
 /* Whether each variable's draws are contiguous, so that reading many at once saves nothing. */
 bool mc_columns_lie_apart(const struct mc_step *step);
+
+/* [column]: the variable that each belongs to. */
+const struct mc_variable **mc_variables_by_column(struct mc_arena *arena, const struct mc_run *run);
 
 /* Indices into run->stats and run->chain_stats, or -1. */
 int mc_find_stat(const struct mc_run *run, const char *name);

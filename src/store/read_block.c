@@ -195,6 +195,17 @@ static int read_columns(struct transfer transfer, const struct mc_column *column
     return MC_OK;
 }
 
+static void centre_angles(const struct mc_step *step, const struct mc_block_request *block,
+                          double *values)
+{
+    size_t count = block->chains.count * block->draws.count;
+    for (size_t c = 0; c < block->columns.count; c++, values += count) {
+        struct mc_circle circle = step->circles[block->columns.first + c];
+        for (size_t i = 0; circle.period > 0 && i < count; i++)
+            values[i] = mc_near_centre(circle, values[i]);
+    }
+}
+
 /* Reads a section of the draws or, unless it is negative, that statistic of whole chains. */
 static int read_sources(const struct mc_step *step, const struct mc_block_request *block,
                         int chain_stat, enum mc_also_read also, double *values,
@@ -224,6 +235,9 @@ static int read_sources(const struct mc_step *step, const struct mc_block_reques
             chain_stat < 0 ? source->columns[block->section] : source->chain_columns[chain_stat];
         MC_TRY(read_columns(transfer, columns + block->columns.first, block->columns.count, err));
     }
+    if (step->circles && chain_stat < 0 &&
+        (block->section == MC_POSTERIOR || block->section == MC_WARMUP_POSTERIOR))
+        centre_angles(step, block, values);
     return MC_OK;
 }
 
@@ -257,6 +271,15 @@ bool mc_columns_lie_apart(const struct mc_step *step)
         if (columns[i].array->draw_stride > 1)
             return false;
     return true;
+}
+
+const struct mc_variable **mc_variables_by_column(struct mc_arena *arena, const struct mc_run *run)
+{
+    const struct mc_variable **variables = MC_NEW(arena, const struct mc_variable *, run->columns);
+    for (size_t v = 0, column = 0; v < run->variable_count; v++)
+        for (size_t i = 0; i < run->variables[v].size; i++)
+            variables[column++] = &run->variables[v];
+    return variables;
 }
 
 int mc_find_stat(const struct mc_run *run, const char *name)

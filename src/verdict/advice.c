@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "verdict/criteria.h"
+#include "verdict/integers.h"
 #include "verdict/origin.h"
 #include "verdict/remedy.h"
 
@@ -17,7 +18,9 @@ const char *mc_failure_label(const struct mc_point *point)
         "float limit", "weights",        "stuck",        "contradicted",   "divergent",
         "undefined",   "short ensemble", "high R-hat",   "low ESS",        "missed mode",
         "stray chain", "unvisited mass", "wrong mean",   "abandoned mode", "drift",
-        "lone chain",  "lost mode",      "dropped mode", "sampler"};
+        "lone chain",  "lost mode",      "dropped mode", "sampler",        "no crossing"};
+    if (point->failures & MC_FAILS_UNCHANGED) /* a cause of most of the others */
+        return labels[__builtin_ctz(MC_FAILS_UNCHANGED)];
     return point->failures ? labels[__builtin_ctz(point->failures)] : "";
 }
 
@@ -38,6 +41,11 @@ struct advice {
 static const char *rhat_name(const struct mc_point *point)
 {
     return point->totals.nested ? "nested R-hat" : "R-hat";
+}
+
+static const char *name_of(const struct advice *advice, size_t column, bool is_lp)
+{
+    return is_lp ? "lp" : advice->result->names[column];
 }
 
 /* " (acceptance 0.126, 30.7 effective draws per 1000 evaluations)", as far as that is known. */
@@ -61,8 +69,11 @@ static void say_converged(struct advice *advice)
         SAY_OF_CURVE("Step sizes from %s to %s are as good, within error.",
                      mc_text_of_number(result->good_from).text,
                      mc_text_of_number(result->good_to).text);
-    SAY_OF(best->totals.rhat_column, "The largest %s is %.4f, and the least bulk ESS %.0f.",
-           rhat_name(best), best->totals.rhat, best->totals.ess_min);
+    if (best->totals.certain)
+        SAY("From dispersed starts, all chains came to the same values and stayed there.");
+    else
+        SAY_OF(best->totals.rhat_column, "The largest %s is %.4f, and the least bulk ESS %.0f.",
+               rhat_name(best), best->totals.rhat, best->totals.ess_min);
 }
 
 static void say_float_limit(struct advice *advice)
@@ -129,9 +140,11 @@ static void say_undefined(struct advice *advice)
     const struct mc_totals *totals = &advice->best->totals;
     bool rhat = isnan(totals->rhat);
     size_t column = rhat ? totals->rhat_column : totals->ess_column;
+    bool is_lp = rhat ? totals->rhat_of_lp : totals->ess_of_lp;
     SAY_OF(column, "The %s of %s is undefined (%s).", rhat ? rhat_name(advice->best) : "ESS",
-           advice->result->names[column],
-           mc_variable_note(advice->arena, &advice->best->variables[column]));
+           name_of(advice, column, is_lp),
+           mc_variable_note(advice->arena,
+                            is_lp ? advice->best->lp : &advice->best->variables[column]));
 }
 
 static void say_not_converged(struct advice *advice)
@@ -140,6 +153,8 @@ static void say_not_converged(struct advice *advice)
     const struct mc_point *best = advice->best;
     const struct mc_totals *totals = &best->totals;
     mc_say_origin_failures(advice->arena, result, &advice->sentences);
+    if (best->failures & MC_FAILS_UNCHANGED)
+        mc_say_unchanged(advice->arena, result, &advice->sentences);
     if (best->failures & MC_FAILS_FLOAT_LIMIT)
         say_float_limit(advice);
     if (best->failures & MC_FAILS_STUCK)
@@ -156,13 +171,14 @@ static void say_not_converged(struct advice *advice)
         say_undefined(advice);
     if (best->failures & MC_FAILS_RHAT)
         SAY_OF(totals->rhat_column, "The %s of %s is %s, and must be below %g.", rhat_name(best),
-               result->names[totals->rhat_column],
+               name_of(advice, totals->rhat_column, totals->rhat_of_lp),
                isinf(totals->rhat) ? "infinite" : mc_sprintf(advice->arena, "%.4f", totals->rhat),
                MC_RHAT_LIMIT);
     if (best->failures & MC_FAILS_ESS)
         SAY_OF(totals->ess_column, "The bulk ESS of %s is %.0f, and must be at least %.0f%s.",
-               result->names[totals->ess_column], fmin(totals->ess_min, totals->ess_needed - 1),
-               totals->ess_needed, totals->ess_needed > MC_LEAST_ESS ? " (50 for each chain)" : "");
+               name_of(advice, totals->ess_column, totals->ess_of_lp),
+               fmin(totals->ess_min, totals->ess_needed - 1), totals->ess_needed,
+               totals->ess_needed > MC_LEAST_ESS ? " (50 for each chain)" : "");
     if (best->failures & MC_FAILS_MISSED_MODE)
         SAY_OF(totals->rhat_column,
                "%zu of %" PRIu64
@@ -286,6 +302,7 @@ struct mc_sentences mc_verdict_sentences(struct mc_arena *arena, const struct mc
         say_converged(advice);
     else
         say_not_converged(advice);
+    mc_say_crossings(arena, result, &advice->sentences);
     say_if_not_nested(advice);
     mc_add_sampler_advice(arena, result, &advice->sentences);
     say_others_contradicted(advice);

@@ -164,10 +164,31 @@ static struct mc_contradiction describe(struct mc_arena *arena, const struct com
     return found;
 }
 
+/* Each step size has its angles about its own means, so the other's are taken about the coverage's.
+ */
+static const struct mc_point *aligned(struct mc_arena *arena, const struct mc_point *other,
+                                      const struct mc_coverage *coverage)
+{
+    if (!mc_has_angles(coverage->point))
+        return other;
+    size_t count = mc_sketch_count(other->shape), chains = other->shape->sketch_chains,
+           columns = other->shape->columns;
+    struct mc_point *copy = mc_copy(arena, other, 1, sizeof *other);
+    double *place = copy->sketch.place = MC_NEW(arena, double, columns *count);
+    double *start = copy->sketch.start = MC_NEW(arena, double, columns *chains);
+    for (size_t i = 0; i < columns * count; i++)
+        place[i] = mc_near_centre(coverage->point->facts[i / count].circle, other->sketch.place[i]);
+    for (size_t i = 0; i < columns * chains; i++)
+        start[i] =
+            mc_near_centre(coverage->point->facts[i / chains].circle, other->sketch.start[i]);
+    return copy;
+}
+
 bool mc_may_contradict(const struct mc_point *other, const struct mc_coverage *coverage)
 {
     enum { STRIDE = 11 };
     MC_SCOPED_ARENA(arena);
+    other = aligned(&arena, other, coverage);
     struct comparison comparison = {coverage, other, MC_NEW(&arena, double, coverage->dim)};
     size_t count = mc_sketch_count(other->shape);
     for (size_t draw = 0; draw < count; draw += STRIDE)
@@ -207,6 +228,7 @@ bool mc_contradicts(const struct mc_point *other, const struct mc_coverage *cove
                     struct mc_contradiction *found)
 {
     MC_SCOPED_ARENA(arena);
+    other = aligned(&arena, other, coverage);
     struct comparison comparison = {coverage, other, MC_NEW(&arena, double, coverage->dim)};
     size_t count = mc_sketch_count(other->shape);
     enum location *where = MC_NEW(&arena, enum location, count);

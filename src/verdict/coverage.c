@@ -134,7 +134,9 @@ const struct mc_coverage *mc_coverage_of(struct mc_arena *arena, const struct mc
     double power = fmin(0.5, 0.2 + 0.1 * log10((double)mc_deciding_columns(point)));
     for (size_t column = 0; count && column < result->columns; column++) {
         struct mc_column_range extent = extent_of(point, column, count, power);
-        if (!result->derived[column] && extent.scale > 0 && isfinite(point->variables[column].sd))
+        bool counted = point->variables[column].reasons & MC_REASON_COUNTED;
+        if (!result->derived[column] && !counted && extent.scale > 0 &&
+            isfinite(point->variables[column].sd))
             coverage->extents[coverage->extent_count++] = extent;
     }
     if (!coverage->extent_count)

@@ -20,7 +20,10 @@ enum { ALL_PAIRS = 32, SAMPLED_OTHERS = 8 };
 
 static unsigned own_failures(const struct mc_totals *totals)
 {
-    return (totals->limited_columns ? MC_FAILS_FLOAT_LIMIT : 0) |
+    if (totals->certain)
+        return 0;
+    return (totals->unchanged_columns ? MC_FAILS_UNCHANGED : 0) |
+           (totals->limited_columns ? MC_FAILS_FLOAT_LIMIT : 0) |
            (totals->stuck_chains ? MC_FAILS_STUCK : 0) |
            (totals->divergences >= MC_DIVERGENCE_LIMIT * totals->transitions && totals->divergences
                 ? MC_FAILS_DIVERGED

@@ -22,7 +22,8 @@ void mc_keep_only(struct mc_result *result, struct mc_point *point);
 
 struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_point *point);
 
-/* A generated quantity, or a constant derived one, which says nothing about mixing. */
+/* One that says nothing about mixing: a generated quantity, a constant derived one or integer, or
+ * an element with a count, whose meaning changes with that. */
 bool mc_column_is_skipped(const struct mc_result *result, const struct mc_point *point,
                           size_t column);
 /* Its chains agree, and yet are known to have missed some of the mass. */

@@ -3,6 +3,7 @@ sources += files(
   'contradiction.c',
   'coverage.c',
   'criteria.c',
+  'integers.c',
   'origin.c',
   'point.c',
   'remedy.c',

@@ -3,6 +3,7 @@
 #include "base/size.h"
 
 #include <math.h>
+#include <string.h>
 
 struct cursor {
     char *record; /* NULL while only measuring */
@@ -51,6 +52,27 @@ struct mc_point mc_point_in(void *record, const struct mc_point_shape *shape)
 {
     *(struct mc_point_shape *)record = *shape;
     return lay_out(&(struct cursor){.record = record}, shape);
+}
+
+bool mc_has_angles(const struct mc_point *point)
+{
+    for (size_t column = 0; point->facts && column < point->shape->columns; column++)
+        if (point->facts[column].circle.period > 0)
+            return true;
+    return false;
+}
+
+bool mc_has_integers(const struct mc_point *point, enum mc_integer_kind least)
+{
+    for (size_t column = 0; point->facts && column < point->shape->columns; column++)
+        if (point->facts[column].integer >= least)
+            return true;
+    return false;
+}
+
+void mc_copy_summary(struct mc_summary *to, const struct mc_summary *from)
+{
+    memcpy(to, from, offsetof(struct mc_summary, reasons) + sizeof from->reasons);
 }
 
 bool mc_chain_is_stuck(const struct mc_chain_facts *chain)

@@ -52,6 +52,25 @@ struct mc_sketch {
     uint8_t *settled;     /* [column][chain]: it mixes in this column, so its start is forgotten */
 };
 
+enum mc_integer_kind { MC_NO_INTEGER, MC_INTEGER_ELEMENT, MC_INTEGER_SCALAR, MC_INTEGER_COUNT };
+
+/* Of each column, in a model with angles, integers or counts. */
+struct mc_column_facts {
+    struct mc_circle circle; /* about the circular mean */
+    double dispersion;       /* Fisher's: the variance of that mean in radians, times the ESS */
+    double exists;           /* the share of draws in which it does */
+    uint64_t integer;        /* an enum mc_integer_kind */
+    double crossings;        /* of an integer: its changes from one draw to the next */
+    double unchanged_chains;
+    double unchanged_apart; /* those of them that are not at the value of nearly all draws */
+};
+
+/* One value of an integer. */
+struct mc_value {
+    uint64_t column;
+    double value, probability, mcse;
+};
+
 /* Causes come before their symptoms. */
 enum mc_failure {
     MC_FAILS_FLOAT_LIMIT = 1 << 0,
@@ -73,6 +92,7 @@ enum mc_failure {
     MC_FAILS_LOST_MODE = 1 << 16,
     MC_FAILS_DROPPED_MODE = 1 << 17,
     MC_FAILS_OWN_TEST = 1 << 18, /* of the sampler */
+    MC_FAILS_UNCHANGED = 1 << 19,
 };
 
 struct mc_contradiction {
@@ -97,9 +117,12 @@ struct mc_totals {
     bool nested; /* there are superchains, and their starts suit nested R-hat */
     double rhat; /* the one of those two that decides */
     size_t ess_column, rhat_column;
-    size_t limited_columns, limited_column; /* by floating point: how many, and the first */
-    size_t stray_columns, stray_column;     /* in which a chain stays apart: likewise */
-    double unvisited_mass;                  /* the median over chains */
+    bool ess_of_lp, rhat_of_lp; /* lp does worse than those columns */
+    bool certain; /* there are only integers, and dispersed starts all came to the same values */
+    size_t unchanged_columns, unchanged_column; /* integers that fail so: how many, and the first */
+    size_t limited_columns, limited_column;     /* by floating point: how many, and the first */
+    size_t stray_columns, stray_column;         /* in which a chain stays apart: likewise */
+    double unvisited_mass;                      /* the median over chains */
     double exact_error; /* the most standard errors between a mean and its exact value */
     size_t exact_column;
     size_t stuck_chains, abandoning_chains;
@@ -119,6 +142,12 @@ struct mc_point {
     double *starts;                     /* [start column][chain] */
     double *own_medians[MC_OWN_ARRAYS]; /* of each element, over the chains */
     struct mc_sketch sketch;
+
+    /* These are kept beside the record, and only for models that need them. */
+    struct mc_column_facts *facts; /* [column], or NULL */
+    size_t value_count;
+    struct mc_value *values; /* by column and value */
+    struct mc_summary *lp;   /* if some variable has a count; else NULL */
 
     double *covariance;         /* [column][column], or NULL if it was not computed */
     const struct mc_step *step; /* its draws, while they are open; else NULL */
@@ -153,6 +182,13 @@ static inline double mc_deciding_rhat(const struct mc_point *point, size_t colum
     const struct mc_summary *variable = &point->variables[column];
     return point->totals.nested ? variable->rhat_nested : variable->rhat;
 }
+
+bool mc_has_angles(const struct mc_point *point);
+/* Whether some column is an integer of that kind or a later one. */
+bool mc_has_integers(const struct mc_point *point, enum mc_integer_kind least);
+
+/* Summaries are stored, so the padding after their last member is left as it is. */
+void mc_copy_summary(struct mc_summary *to, const struct mc_summary *from);
 
 bool mc_chain_is_stuck(const struct mc_chain_facts *chain);
 

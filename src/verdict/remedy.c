@@ -63,7 +63,7 @@ static void change_sampler(struct diagnosis *d, const char *name)
 
 static bool can_take_pilot(const struct diagnosis *d)
 {
-    return d->sampler && !*setting(d, "pilot");
+    return d->sampler && !*setting(d, "pilot") && !d->best->lp;
 }
 
 static void add_pilot(struct diagnosis *d)
@@ -146,6 +146,9 @@ static bool cross_modes(struct diagnosis *d, const char *cause)
     if (!d->sampler)
         return ADVISE("%s More draws will hardly help without a sampler that crosses between them.",
                       cause);
+    if (d->best->lp) /* no other sampler takes a count */
+        return ADVISE("%s Try a longer warm-up, in which proposals are learnt, or narrower priors.",
+                      cause);
     const struct mc_sampler *next = NULL;
     bool passed = !d->sampler->crosses_modes;
     for (size_t i = 0;
@@ -194,7 +197,8 @@ static bool are_in_separate_modes(const struct mc_point *best)
 {
     const unsigned of_modes = MC_FAILS_CONTRADICTED | MC_FAILS_STRAY_CHAIN | MC_FAILS_UNVISITED |
                               MC_FAILS_EXACT_MEAN | MC_FAILS_LOST_MODE | MC_FAILS_DROPPED_MODE;
-    const struct mc_summary *worst = &best->variables[best->totals.rhat_column];
+    const struct mc_summary *worst =
+        best->totals.rhat_of_lp ? best->lp : &best->variables[best->totals.rhat_column];
     double split = worst->rhat_split * worst->rhat_split - 1;
     double whole = worst->rhat_classic * worst->rhat_classic - 1;
     return best->failures & of_modes ||
@@ -244,6 +248,8 @@ static bool mix_faster(struct diagnosis *d)
         return ADVISE("The steps do not suit the posterior, as when scales differ or parameters "
                       "are correlated: --pilot auto gives the proposal its shape.");
     }
+    if (mc_has_integers(d->best, MC_INTEGER_ELEMENT))
+        return false;
     if (!d->sampler->uses_gradient) {
         change_sampler(d, "nuts");
         return ADVISE("This sampler explores the posterior very slowly: try --sampler nuts.");
@@ -276,6 +282,10 @@ struct mc_remedy mc_remedy_for(struct mc_arena *arena, const struct mc_result *r
 {
     const struct mc_point *best = result->best;
     struct diagnosis d = {arena, result, best, .sampler = mc_sampler_of(result)};
+    /* So has what is said of starts that were not dispersed. */
+    if (best->failures & MC_FAILS_UNCHANGED &&
+        !best->facts[best->totals.unchanged_column].unchanged_apart)
+        return d.remedy;
     /* What is said of weights, of the limits of floating point and by a sampler has its own remedy.
      */
     if (best->failures & (MC_FAILS_WEIGHTS | MC_FAILS_FLOAT_LIMIT | MC_FAILS_OWN_TEST) ||

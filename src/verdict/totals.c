@@ -7,8 +7,11 @@
 bool mc_column_is_skipped(const struct mc_result *result, const struct mc_point *point,
                           size_t column)
 {
-    return !mc_column_decides(point, column) ||
-           (result->derived[column] && point->variables[column].reasons & MC_REASON_CONSTANT);
+    unsigned reasons = point->variables[column].reasons;
+    bool may_be_constant =
+        result->derived[column] || (point->facts && point->facts[column].integer);
+    return !mc_column_decides(point, column) || reasons & MC_REASON_COUNTED ||
+           (may_be_constant && reasons & MC_REASON_CONSTANT);
 }
 
 /* Once it has met an undefined value, the extreme is undefined. */
@@ -59,6 +62,15 @@ static void total_variables(const struct mc_result *result, const struct mc_poin
             totals->ess_column = column;
         }
     }
+    const struct mc_summary *lp = point->lp;
+    if (lp && !(lp->reasons & MC_REASON_CONSTANT)) {
+        totals->rhat_of_lp =
+            totals->nested ? surpasses(lp->rhat_nested, nested) : surpasses(lp->rhat, plain);
+        totals->ess_of_lp = surpasses(-lp->ess_bulk, -ess);
+        plain = surpasses(lp->rhat, plain) ? lp->rhat : plain;
+        nested = surpasses(lp->rhat_nested, nested) ? lp->rhat_nested : nested;
+        ess = totals->ess_of_lp ? lp->ess_bulk : ess;
+    }
     totals->rhat_max = plain < 0 ? NAN : plain;
     totals->rhat_nested_max = nested < 0 ? NAN : nested;
     totals->rhat = totals->nested ? totals->rhat_nested_max : totals->rhat_max;
@@ -73,6 +85,23 @@ static size_t count_columns_with(const struct mc_point *point, unsigned reasons,
         if (point->variables[column].reasons & reasons && !count++)
             *first = column;
     return count;
+}
+
+/* Chains that nested R-hat compares are short, and need not each cross. */
+static void total_integers(const struct mc_result *result, const struct mc_point *point,
+                           struct mc_totals *totals)
+{
+    totals->certain = true;
+    for (size_t column = mc_deciding_columns(point); column-- > 0;) {
+        unsigned reasons = point->variables[column].reasons;
+        if (reasons & MC_REASON_UNCHANGED && (!totals->nested || reasons & MC_REASON_CONSTANT)) {
+            totals->unchanged_columns++;
+            totals->unchanged_column = column;
+        }
+        totals->certain &= reasons & MC_REASON_AGREED ||
+                           (column && result->derived[column] && reasons & MC_REASON_CONSTANT);
+    }
+    totals->certain &= !result->omitted_columns;
 }
 
 /* No diagnostic sees a mode that every chain misses, but a model that knows its answers does. */
@@ -137,7 +166,8 @@ static struct rivals find_rivals(const struct mc_point *point)
     struct rivals rivals = {0};
     for (size_t column = 0, end = mc_deciding_columns(point); column < end; column++) {
         double ess = point->variables[column].ess_bulk, se = point->variables[column].ess_bulk_se;
-        if (!(se > 0) || (rivals.count == RIVALS && ess >= rivals.ess[RIVALS - 1]))
+        if (!(se > 0) || point->variables[column].reasons & MC_REASON_COUNTED ||
+            (rivals.count == RIVALS && ess >= rivals.ess[RIVALS - 1]))
             continue;
         size_t at = mc_smaller(rivals.count, RIVALS - 1);
         rivals.count = at + 1;
@@ -199,6 +229,7 @@ struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_po
         point, MC_REASON_LOWER_LIMIT | MC_REASON_UPPER_LIMIT | MC_REASON_QUANTISED,
         &totals.limited_column);
     totals.stray_columns = count_columns_with(point, MC_REASON_STRAY_CHAIN, &totals.stray_column);
+    total_integers(result, point, &totals);
     compare_with_exact(result->exact, point, &totals);
     total_chains(point, &totals);
     totals.unvisited_mass = median_unvisited_mass(point);
@@ -214,9 +245,12 @@ struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_po
     totals.ess_needed = (double)mc_larger(MC_LEAST_ESS, by_chains);
     totals.ess_per_eval = totals.ess_per_eval_se = NAN;
     if (totals.evaluations > 0 && !isnan(totals.ess_min)) {
-        const struct mc_summary *least = &point->variables[totals.ess_column];
+        const struct mc_summary *least =
+            totals.ess_of_lp ? point->lp : &point->variables[totals.ess_column];
         totals.ess_per_eval = totals.ess_min / totals.evaluations;
-        totals.ess_per_eval_se = scatter_of_least_ess(point, least) / totals.evaluations;
+        totals.ess_per_eval_se =
+            (totals.ess_of_lp ? least->ess_bulk_se : scatter_of_least_ess(point, least)) /
+            totals.evaluations;
     }
     return totals;
 }

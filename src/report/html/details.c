@@ -187,6 +187,10 @@ int mc_write_details(FILE *out, const struct mc_report *report, const struct mc_
         .grid = three ? "three" : "four",
     };
     write_summary(&section);
+    if (mc_has_integers(focus->result->best, MC_INTEGER_SCALAR)) {
+        put_heading(&section, 0, NULL, "Probabilities");
+        mc_write_probability_table(out, focus->result);
+    }
     if (!focus->step_count) {
         fputs("<p class=\"note\">The file keeps no draws of this step size.</p>\n", out);
         return MC_OK;

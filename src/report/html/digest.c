@@ -21,6 +21,7 @@ struct pass {
     const struct mc_shown_step *shown;
     const struct mc_step *step;
     size_t column_count;
+    const size_t *columns;
     struct mc_digest *digest;
     struct thinned *lagged, *ranked; /* [shown column] */
     enum mc_simd simd;
@@ -122,12 +123,15 @@ static void visit_draws(void *context, const struct mc_stretch *stretch)
 /* A value that ties with several edges goes to the middle of them, as its average rank would. */
 static void count_ranks(const double *values, size_t count, const double *edges, double *shares)
 {
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++)
+        known += !isnan(values[i]);
     for (size_t i = 0; i < count; i++) {
         size_t below = 0;
         for (size_t e = 0; e < MC_RANK_BINS - 1; e++)
             below += (edges[e] < values[i]) + (edges[e] <= values[i]);
         if (!isnan(values[i]))
-            shares[below / 2] += 1 / (double)count;
+            shares[below / 2] += 1 / (double)known;
     }
 }
 
@@ -167,11 +171,24 @@ static int rank_pool(struct mc_workspace *workspace, const struct thinned *ranke
     return MC_OK;
 }
 
+/* Of an element with a count: its existing draws, chain after chain, as in its summary. */
+static void close_gaps(struct thinned *draws)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < draws->chains * draws->draws; i++)
+        if (!isnan(draws->values[i]))
+            draws->values[kept++] = draws->values[i];
+    if (kept > 0 && kept < draws->chains * draws->draws)
+        *draws = (struct thinned){1, kept, draws->step, draws->values};
+}
+
 static int finish_variable(void *context, size_t index, size_t worker, struct mc_error *err)
 {
     (void)worker;
     const struct pass *pass = context;
-    const struct thinned *lagged = &pass->lagged[index];
+    struct thinned *lagged = &pass->lagged[index];
+    if (pass->shown->point->variables[pass->columns[index]].reasons & MC_REASON_COUNTED)
+        close_gaps(lagged);
     struct mc_variable_digest *variable = &pass->digest->variables[index];
     for (size_t i = 0; i < pass->digest->pooled; i++)
         if (isfinite(variable->pool[i]))
@@ -237,6 +254,7 @@ int mc_digest_step(struct mc_arena *arena, const struct mc_focus *focus,
         .shown = shown,
         .step = step,
         .column_count = columns,
+        .columns = focus->columns,
         .digest = digest,
         .lagged = MC_NEW(&scratch, struct thinned, columns),
         .ranked = MC_NEW(&scratch, struct thinned, columns),

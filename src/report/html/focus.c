@@ -115,12 +115,17 @@ size_t *mc_columns_worst_first(struct mc_arena *arena, const struct mc_result *r
         order[column] =
             (struct mc_keyed){rhat >= MC_RHAT_LIMIT ? -rhat : variable->ess_bulk, column};
     }
+    for (size_t column = 0; best->facts && column < result->columns; column++)
+        if (best->variables[column].reasons & MC_REASON_COUNTED)
+            order[column].key = NAN;
     /* Those without an ESS have little to show and come last, unless the verdict names them. */
     if (best->failures & (MC_FAILS_RHAT | MC_FAILS_UNDEFINED))
         order[best->totals.rhat_column].key = -INFINITY;
     order[best->totals.ess_column].key = -INFINITY;
     if (best->failures & MC_FAILS_FLOAT_LIMIT)
         order[best->totals.limited_column].key = -INFINITY;
+    if (best->failures & MC_FAILS_UNCHANGED)
+        order[best->totals.unchanged_column].key = -INFINITY;
     if (best->failures & MC_FAILS_STRAY_CHAIN)
         order[best->totals.stray_column].key = -INFINITY;
     mc_sort_keyed(order, mc_deciding_columns(best));

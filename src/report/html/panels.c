@@ -52,7 +52,9 @@ bool mc_lacks_spread(struct mc_plot *plot, const struct mc_panels *panels, size_
 {
     const struct mc_summary *summary = mc_shown_summary(panels, step, index);
     if (!panels->digests[step].variables[index].finite)
-        mc_plot_excuse(plot, "No draw is finite.");
+        mc_plot_excuse(plot, summary->reasons & MC_REASON_COUNTED
+                                 ? "It exists in none of these draws."
+                                 : "No draw is finite.");
     else if (summary->reasons & MC_REASON_CONSTANT)
         mc_plot_excuse(plot, "All draws are equal.");
     else

@@ -160,13 +160,24 @@ size_t mc_write_curve_table(FILE *out, const struct mc_result *result, size_t mo
 struct summary_row {
     struct mc_html_table *table;
     bool marked;
+    bool counts; /* some variable has one, and all rows need the same columns */
 };
 
 static void add_summary_row(void *context, const struct mc_cell *cells, size_t count)
 {
     const struct summary_row *summary = context;
     struct mc_row row = narrowed(cells, count);
+    if (summary->counts && strcmp(row.cells[row.count - 1].column, "exists") != 0)
+        mc_add_scaled(&row, "exists", 1, 0.1);
     mc_table_add(summary->table, row.cells, row.count, summary->marked);
+}
+
+void mc_write_probability_table(FILE *out, const struct mc_result *result)
+{
+    MC_SCOPED_ARENA(arena);
+    struct mc_html_table table = {.arena = &arena};
+    mc_likely_value_rows(result, add_summary_row, &(struct summary_row){.table = &table});
+    mc_table_write(out, &table, "probabilities");
 }
 
 static const double *from(const double *values, size_t index)
@@ -182,12 +193,16 @@ void mc_write_summary_table(FILE *out, const struct mc_focus *focus,
     const struct mc_result *result = focus->result;
     struct mc_html_table table = {.arena = &arena};
     const struct mc_exact *exact = result->exact ? result->exact : &(struct mc_exact){0};
+    bool counts = false;
+    for (size_t i = 0; i < column_count; i++)
+        counts |= (result->best->variables[columns[i]].reasons & MC_REASON_COUNTED) != 0;
     for (const size_t *column = columns; column < columns + column_count; column++)
         for (size_t p = 0; p < point_count; p++) {
             table.link = mc_plots_id(&arena, focus, *column);
             /* Each row is the table of a result with one point and one column. */
             struct mc_point point = *points[p];
             point.variables += *column;
+            point.facts = point.facts ? point.facts + *column : NULL;
             point.quantiles += *column * point.shape->probabilities;
             struct mc_result one = *result;
             one.points = &point;
@@ -195,7 +210,7 @@ void mc_write_summary_table(FILE *out, const struct mc_focus *focus,
             one.names += *column;
             one.exact = &(struct mc_exact){.mean = from(exact->mean, *column),
                                            .sd = from(exact->sd, *column)};
-            struct summary_row row = {&table, point_count > 1 && points[p] == result->best};
+            struct summary_row row = {&table, point_count > 1 && points[p] == result->best, counts};
             mc_table_rows(&(struct mc_results){1, &one}, MC_TABLE_VARIABLES, add_summary_row, &row);
         }
     mc_table_write(out, &table, "summary");

@@ -24,6 +24,9 @@ void mc_table_write(FILE *out, const struct mc_html_table *table, const char *cl
 /* About `most` of the step sizes. Returns how many. */
 size_t mc_write_curve_table(FILE *out, const struct mc_result *result, size_t most);
 
+/* The likely values of integers, at the best step size. */
+void mc_write_probability_table(FILE *out, const struct mc_result *result);
+
 /* A row for each of these columns at each of these points, with the best point's marked. */
 void mc_write_summary_table(FILE *out, const struct mc_focus *focus,
                             const struct mc_point *const *points, size_t point_count,

@@ -120,7 +120,9 @@ static void draw_trace(const struct mc_panels *panels, size_t s, size_t index, s
     if (!view.close && panels->focus->step_count > 1)
         plot.sheet.height *= 1.3;
     if (mc_is_empty(extent_of(view))) {
-        mc_plot_excuse(&plot, "No draw of these chains is finite.");
+        bool counted = mc_shown_summary(panels, s, index)->reasons & MC_REASON_COUNTED;
+        mc_plot_excuse(&plot, counted ? "It exists in no draw of these chains."
+                                      : "No draw of these chains is finite.");
         return;
     }
     bool shaded = places.first < step->warmup_draws;

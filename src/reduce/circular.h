@@ -1,0 +1,14 @@
+/* Angles are described about their circular mean (Fisher 1993, Statistical Analysis of Circular
+ * Data): each draw is read as its image within half a period of that. */
+#pragma once
+
+#include "verdict/point.h"
+
+/* Collective. Finds the circles of a point that has its facts. */
+int mc_find_circular_means(struct mc_point *point, size_t threads, struct mc_error *err);
+
+/* From now on the point's draws are read about those means. */
+void mc_centre_step(struct mc_arena *arena, struct mc_point *point);
+
+/* Puts the circular mean, its error and the spread about it in the summaries of such draws. */
+void mc_describe_angles(struct mc_point *point);
