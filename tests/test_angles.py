@@ -19,16 +19,16 @@ EFFORT = {"tempering": 10, "hmc": 10, "nuts": 10, "gibbs": 4, "mala": 2}
 
 
 def model(kappa, second=0, numbers=0, mu=np.pi, bounds=(-np.pi, np.pi)):
-    return ["--model", ROOT / "tests/models/angles.c", "--threads", 1,
+    return ["--model", ROOT / "tests/models/angles.c",
             *data(kappa=kappa, second=np.broadcast_to(second, len(kappa)), numbers=numbers, mu=mu,
                   bounds=bounds)]
 
 
-def sample(sampler, *flags, output="run.h5", length=600, **options):
+def sample(sampler, *flags, output="run.h5", length=600, threads=1, **options):
     effort = EFFORT.get(sampler, 1)
     return Verdict("run", "--sampler", sampler, "--chains", 16, "--warmup", 3000 // effort,
                    "--draws", length, "--thin", 20 // effort, "-o", output, "--force", *flags,
-                   **options)
+                   "--threads", threads, **options)
 
 
 def check(sampler, kappa, second=0, numbers=0, mu=np.pi, bounds=(-np.pi, np.pi), flags=(),
@@ -94,8 +94,8 @@ def test_a_pilot_does_not_split_the_peak(sampler):
 def test_same_bits_on_any_layout(sampler):
     flags = ["--step-size", "auto", *model([20, 0], numbers=1)]
     first = sample(sampler, *flags, length=40)
-    second = sample(sampler, *flags, "--simd", simd_variants()[-1], "--threads", 2,
-                    output="other.h5", length=40, ranks=3)
+    second = sample(sampler, *flags, "--simd", simd_variants()[-1], output="other.h5", length=40,
+                    threads=2, ranks=3)
     assert_same_draws("run.h5", "other.h5")
     pd.testing.assert_frame_equal(first.variables, second.variables, check_exact=True)
 
@@ -123,6 +123,13 @@ def test_summaries_are_about_the_circular_mean():
     (outline,) = page.named("histogram of theta[1]")[0].lines("bars")
     assert np.ptp(outline[:, 0]) < 100
     assert np.ptp(np.concatenate(page.named("trace of theta[1]")[0].lines("chain"))[:, 1]) < 100
+
+
+def test_a_plot_splits_no_peak_opposite_the_mean():
+    sample("jump", *model([0.5], second=20, mu=0, bounds=DEGREES))
+    (outline,) = report("run.h5").named("histogram of theta[1]")[0].lines("bars")
+    place, height = outline.T
+    assert height[[1, -2]].max() < height.max() / 20 and np.ptp(place) < 300
 
 
 def test_step_sizes_on_either_side_of_the_bound_agree():

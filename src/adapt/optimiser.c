@@ -1,5 +1,6 @@
 #include "adapt/optimiser.h"
 
+#include "engine/angles.h"
 #include "lanes/matrix.h"
 
 #include <math.h>
@@ -125,16 +126,22 @@ static void make_conjugate(const struct mc_optimiser *optimiser, struct mc_batch
     }
 }
 
-static void rescale(const struct mc_optimiser *optimiser, size_t dim, size_t v, size_t j,
-                    bool damped)
+static void rescale(const struct mc_optimiser *optimiser, const struct mc_batch *batch, size_t v,
+                    size_t j, bool damped)
 {
+    size_t dim = batch->dim;
+    const double *period = batch->model->period;
+    mc_real *along = direction(optimiser, dim, v, j);
     mc_real excess = mc_sqrt(mc_max(optimiser->top[v], mc_splat(0)));
     /* Far down a slope, differences over one sd would be lost in the rounding of lp. */
     excess /= mc_max(mc_sqrt(mc_abs(optimiser->lp[v])) * 1e-3, mc_splat(1));
     excess = mc_min(mc_max(excess, mc_splat(1 / most_rescaling)), mc_splat(most_rescaling));
+    /* Steps of about a period would take a narrow peak for a wide one. */
+    for (size_t i = j; period && i < dim; i++)
+        if (period[i] > 0)
+            excess = mc_max(mc_abs(along[i]) / (MC_FLAT_SD * period[i]), excess);
     optimiser->misfit[v] = mc_max(optimiser->misfit[v], mc_max(excess, 1 / excess));
-    mc_real factor = 1 / (damped ? mc_sqrt(excess) : excess),
-            *along = direction(optimiser, dim, v, j);
+    mc_real factor = 1 / (damped ? mc_sqrt(excess) : excess);
     for (size_t i = j; i < dim; i++)
         along[i] = mc_select(optimiser->going[v], along[i] * factor, along[i]);
 }
@@ -155,7 +162,7 @@ bool mc_optimiser_sweep(const struct mc_optimiser *optimiser, struct mc_batch *b
             make_conjugate(optimiser, batch, j);
         search_line(optimiser, batch, j, 1, optimiser->point, optimiser->lp);
         for (size_t v = 0; v < batch->vectors; v++)
-            rescale(optimiser, dim, v, j, sweep >= UNDAMPED_SWEEPS);
+            rescale(optimiser, batch, v, j, sweep >= UNDAMPED_SWEEPS);
     }
     /* Steps that straddle two modes find nothing higher, even from a slope. Short ones do. */
     for (size_t j = dim; sweep >= PLAIN_SWEEPS && j-- > 0;)

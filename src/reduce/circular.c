@@ -9,7 +9,9 @@
 /* Sums are of whole multiples of this, so that their order does not matter. */
 static const double unit = 0x1p-26;
 
-enum { COUNT, COS, SIN, COS_2, SIN_2, MOMENTS };
+/* The sums end with a count of the draws in each sector of the circle. */
+enum { SECTORS = 32 };
+enum { COUNT, COS, SIN, COS_2, SIN_2, IN_SECTOR, MOMENTS = IN_SECTOR + SECTORS };
 
 struct moments {
     const struct mc_point *point;
@@ -17,18 +19,25 @@ struct moments {
     int64_t *sums; /* [angle][moment] */
 };
 
+static size_t sector_of(double value, double period)
+{
+    double turns = value / period;
+    return (size_t)((turns - floor(turns)) * SECTORS) % SECTORS;
+}
+
 static void add_moments(void *context, const struct mc_stretch *stretch)
 {
     const struct moments *m = context;
     for (size_t a = 0; a < m->count; a++) {
-        double frequency = 2 * M_PI / m->point->facts[m->columns[a]].circle.period;
+        double period = m->point->facts[m->columns[a]].circle.period;
         int64_t sums[MOMENTS] = {0};
         for (size_t i = 0; i < stretch->draws.count; i++) {
-            double phase = frequency * stretch->values[a][i];
+            double phase = stretch->values[a][i] / period * (2 * M_PI);
             if (!isfinite(phase))
                 continue;
             double c = cos(phase), s = sin(phase);
             sums[COUNT]++;
+            sums[IN_SECTOR + sector_of(stretch->values[a][i], period)]++;
             sums[COS] += llrint(c / unit);
             sums[SIN] += llrint(s / unit);
             sums[COS_2] += llrint((c * c - s * s) / unit);
@@ -39,6 +48,22 @@ static void add_moments(void *context, const struct mc_stretch *stretch)
     }
 }
 
+/* Opposite the mean, unless a second peak lies there: then in the nearest sector that is about as
+ * empty as any. */
+static double find_cut(const int64_t *draws, struct mc_circle circle)
+{
+    double least = INFINITY, opposite = circle.centre - circle.period / 2;
+    for (size_t k = 0; k < SECTORS; k++)
+        least = fmin(least, (double)draws[k]);
+    for (int distance = 0; distance <= SECTORS / 2; distance++)
+        for (int side = -1; side <= 1; side += 2) {
+            double cut = opposite + side * distance * circle.period / SECTORS;
+            if ((double)draws[sector_of(cut, circle.period)] <= 1.5 * least)
+                return cut;
+        }
+    return opposite;
+}
+
 /* The results are rounded, so that the last bit of the C library's functions plays no part. */
 static void place_centre(const int64_t *sums, double lower, struct mc_column_facts *facts)
 {
@@ -46,6 +71,7 @@ static void place_centre(const int64_t *sums, double lower, struct mc_column_fac
     double c = (double)sums[COS] * scale, s = (double)sums[SIN] * scale;
     double turns = (float)(atan2(s, c) / (2 * M_PI));
     facts->circle.centre = period * (turns - floor(turns - lower / period));
+    facts->cut = find_cut(sums + IN_SECTOR, facts->circle);
     double squared_length = c * c + s * s;
     double second =
         ((double)sums[COS_2] * (c * c - s * s) + (double)sums[SIN_2] * 2 * s * c) * scale;
@@ -78,21 +104,25 @@ int mc_find_circular_means(struct mc_point *point, size_t threads, struct mc_err
     return MC_OK;
 }
 
+const struct mc_step *mc_centred_step(struct mc_arena *arena, const struct mc_step *step,
+                                      const struct mc_column_facts *facts, bool for_plots)
+{
+    struct mc_circle *circles = MC_NEW(arena, struct mc_circle, step->run->columns);
+    for (size_t column = 0; column < step->run->columns; column++) {
+        circles[column] = facts[column].circle;
+        if (for_plots)
+            circles[column].centre = facts[column].cut + circles[column].period / 2;
+    }
+    struct mc_step *copy = mc_copy(arena, step, 1, sizeof *step);
+    copy->circles = circles;
+    copy->dropped = step->dropped ? mc_centred_step(arena, step->dropped, facts, for_plots) : NULL;
+    return copy;
+}
+
 void mc_centre_step(struct mc_arena *arena, struct mc_point *point)
 {
-    if (!point->step || point->step->circles || !mc_has_angles(point))
-        return;
-    struct mc_circle *circles = MC_NEW(arena, struct mc_circle, point->shape->columns);
-    for (size_t column = 0; column < point->shape->columns; column++)
-        circles[column] = point->facts[column].circle;
-    struct mc_step *step = mc_copy(arena, point->step, 1, sizeof *step);
-    step->circles = circles;
-    if (step->dropped) {
-        struct mc_step *dropped = mc_copy(arena, step->dropped, 1, sizeof *dropped);
-        dropped->circles = circles;
-        step->dropped = dropped;
-    }
-    point->step = step;
+    if (point->step && !point->step->circles && mc_has_angles(point))
+        point->step = mc_centred_step(arena, point->step, point->facts, false);
 }
 
 void mc_describe_angles(struct mc_point *point)

@@ -57,6 +57,7 @@ enum mc_integer_kind { MC_NO_INTEGER, MC_INTEGER_ELEMENT, MC_INTEGER_SCALAR, MC_
 /* Of each column, in a model with angles, integers or counts. */
 struct mc_column_facts {
     struct mc_circle circle; /* about the circular mean */
+    double cut;              /* where a plot may open the circle without splitting a peak */
     double dispersion;       /* Fisher's: the variance of that mean in radians, times the ESS */
     double exists;           /* the share of draws in which it does */
     uint64_t integer;        /* an enum mc_integer_kind */

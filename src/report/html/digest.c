@@ -245,7 +245,7 @@ int mc_digest_step(struct mc_arena *arena, const struct mc_focus *focus,
                    struct mc_digest *digest, struct mc_error *err)
 {
     MC_SCOPED_ARENA(scratch);
-    const struct mc_step *step = shown->point->step;
+    const struct mc_step *step = shown->step;
     size_t columns = focus->column_count, threads = mc_smaller(resources->threads, columns);
     *digest = (struct mc_digest){
         .pooled = mc_smaller(step->chains * step->draws, mc_smaller(POOL, ALL_POOLS / columns)),

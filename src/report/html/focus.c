@@ -2,6 +2,7 @@
 
 #include "base/ordering.h"
 #include "base/size.h"
+#include "reduce/circular.h"
 #include "reduce/tables.h"
 #include "report/html/labels.h"
 #include "report/html/scale.h"
@@ -101,6 +102,9 @@ static void choose_steps(struct mc_arena *arena, struct mc_focus *focus)
         shown->point = kept[picks[i]];
         shown->title = title_of(arena, result, shown->point);
         choose_traced(shown);
+        shown->step = shown->point->step;
+        if (mc_has_angles(kept[best]))
+            shown->step = mc_centred_step(arena, shown->step, kept[best]->facts, true);
     }
 }
 

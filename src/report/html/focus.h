@@ -8,6 +8,7 @@ enum { MC_MOST_SHOWN_STEPS = 3, MC_MOST_TRACED = 4, MC_LAG_BARS = 41 };
 enum { MC_OPEN_COLUMNS = 8 };
 
 struct mc_shown_step {
+    const struct mc_step *step;   /* its draws, with angles as they are plotted */
     const struct mc_point *point; /* with its draws */
     const char *title;            /* "step size 0.3: too small" */
     size_t traced_count;

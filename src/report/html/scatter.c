@@ -144,8 +144,7 @@ int mc_draw_scatters(const struct mc_panels *panels, struct mc_error *err)
         MC_TRY(mc_locate_divergences(focus->result, focus->steps[located].point,
                                      &divergences[located], pair.columns, err));
     for (size_t s = 0; s < focus->step_count; s++) {
-        MC_TRY(
-            gather(&arena, pair, focus->steps[s].point->step, &divergences[s], &scatters[s], err));
+        MC_TRY(gather(&arena, pair, focus->steps[s].step, &divergences[s], &scatters[s], err));
         x[s] = y[s] = MC_NO_LIMITS;
         extend_over(&scatters[s].draws, &x[s], &y[s]);
         extend_over(&scatters[s].divergences, &x[s], &y[s]);
