@@ -105,6 +105,12 @@ static void add_if(bool wanted, struct mc_row *row, const char *column, enum mc_
         mc_add_number(row, column, kind, number);
 }
 
+static bool is_sampler_of(const struct mc_sampler *sampler, const struct mc_result *result)
+{
+    const struct mc_sampler *own = mc_sampler_of(result);
+    return own && own == sampler;
+}
+
 /* The columns of other runs' samplers stay empty. */
 static void add_own_columns(struct listing *listing)
 {
@@ -112,7 +118,7 @@ static void add_own_columns(struct listing *listing)
     struct mc_findings findings = mc_findings_of(&arena, listing->point);
     for (size_t s = 0; s < listing->has.sampler_count; s++) {
         const struct mc_sampler *sampler = listing->has.samplers[s];
-        bool own = sampler == mc_sampler_of(listing->result);
+        bool own = is_sampler_of(sampler, listing->result);
         for (const struct mc_own_column *c = sampler->columns; c && c->name; c++)
             mc_add_number(&listing->row, c->name, c->is_count ? MC_CELL_COUNT : MC_CELL_ESTIMATE,
                           own ? c->value(&findings) : NAN);
@@ -123,7 +129,7 @@ static void add_own_statistics(struct listing *listing, const struct mc_chain_fa
 {
     for (size_t s = 0; s < listing->has.sampler_count; s++) {
         const struct mc_sampler *sampler = listing->has.samplers[s];
-        bool own = sampler == mc_sampler_of(listing->result);
+        bool own = is_sampler_of(sampler, listing->result);
         for (size_t i = 0; i < MC_OWN_STATISTICS; i++) {
             struct mc_own_statistic statistic = sampler->statistics[i];
             add_if(statistic.listed, &listing->row, statistic.name,

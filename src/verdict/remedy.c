@@ -282,22 +282,19 @@ struct mc_remedy mc_remedy_for(struct mc_arena *arena, const struct mc_result *r
 {
     const struct mc_point *best = result->best;
     struct diagnosis d = {arena, result, best, .sampler = mc_sampler_of(result)};
-    /* So has what is said of starts that were not dispersed. */
-    if (best->failures & MC_FAILS_UNCHANGED &&
-        !best->facts[best->totals.unchanged_column].unchanged_apart)
-        return d.remedy;
-    /* What is said of weights, of the limits of floating point and by a sampler has its own remedy.
-     */
-    if (best->failures & (MC_FAILS_WEIGHTS | MC_FAILS_FLOAT_LIMIT | MC_FAILS_OWN_TEST) ||
+    bool undispersed = best->failures & MC_FAILS_UNCHANGED &&
+                       best->facts[best->totals.unchanged_column].unchanged_apart == 0;
+    /* What is said of such starts, of weights, of the limits of floating point and by a sampler has
+     * its own remedy. */
+    if (undispersed ||
+        best->failures & (MC_FAILS_WEIGHTS | MC_FAILS_FLOAT_LIMIT | MC_FAILS_OWN_TEST) ||
         try_next_grid(&d) || mc_converged(best) || (have_run_away(best) && call_improper(&d)) ||
         avoid_divergences(&d) || warm_up_longer(&d) || free_trapped_chains(&d))
         return d.remedy;
     /* Of one step size among others, which may do well, there is only this to say. */
-    if (result->picked)
-        draw_more(&d);
-    else if (are_in_separate_modes(best))
+    if (!result->picked && are_in_separate_modes(best))
         cross_modes(&d, "The posterior seems to have separate modes.");
-    else if (!mix_faster(&d))
+    else if (result->picked || !mix_faster(&d))
         draw_more(&d);
     return d.remedy;
 }

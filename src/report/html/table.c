@@ -167,7 +167,7 @@ static void add_summary_row(void *context, const struct mc_cell *cells, size_t c
 {
     const struct summary_row *summary = context;
     struct mc_row row = narrowed(cells, count);
-    if (summary->counts && strcmp(row.cells[row.count - 1].column, "exists") != 0)
+    if (summary->counts && strcmp(cells[count - 1].column, "exists") != 0)
         mc_add_scaled(&row, "exists", 1, 0.1);
     mc_table_add(summary->table, row.cells, row.count, summary->marked);
 }
