@@ -167,7 +167,7 @@ static void list_values(struct mc_arena *arena, const struct tally *t, size_t in
         double squares =
             (double)sums.nn - 2 * p * (double)sums.nl + p * p * (double)t->sums[index].ll;
         point->values = mc_grow(arena, point->values, point->value_count, sizeof *point->values);
-        point->values[point->value_count++] = (struct mc_value){
+        point->values[point->value_count++] = (struct mc_mass_point){
             integer->column, integer->lowest + (double)i, p,
             batches > 1 ? sqrt(fmax(squares, 0) * batches / (batches - 1)) / length : NAN};
     }

@@ -44,9 +44,9 @@ static void narrow_facts(struct mc_arena *arena, struct mc_point *narrow,
     size_t count = narrow->shape->columns;
     narrow->facts = MC_NEW(arena, struct mc_column_facts, count);
     pick_rows(narrow->facts, wide->facts, sizeof *narrow->facts, columns, count);
-    narrow->values = MC_NEW(arena, struct mc_value, wide->value_count);
+    narrow->values = MC_NEW(arena, struct mc_mass_point, wide->value_count);
     for (size_t i = 0; i < wide->value_count; i++) {
-        struct mc_value value = wide->values[i];
+        struct mc_mass_point value = wide->values[i];
         value.column = place[value.column];
         if (value.column != SIZE_MAX)
             narrow->values[narrow->value_count++] = value;

@@ -307,7 +307,7 @@ static void list_covariance(struct listing *listing)
 }
 
 static void add_value(struct mc_row *row, const struct mc_result *result,
-                      const struct mc_value *value)
+                      const struct mc_mass_point *value)
 {
     mc_add_text(row, "variable", result->names[value->column]);
     mc_add_number(row, "value", MC_CELL_COUNT, value->value);
@@ -324,8 +324,8 @@ static void list_probabilities(struct listing *listing)
 }
 
 /* The most probable of values[count], in their order. */
-static void list_likely(const struct mc_result *result, const struct mc_value *values, size_t count,
-                        size_t most, mc_row_handler *handle, void *context)
+static void list_likely(const struct mc_result *result, const struct mc_mass_point *values,
+                        size_t count, size_t most, mc_row_handler *handle, void *context)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_keyed *order = MC_NEW(&arena, struct mc_keyed, count);

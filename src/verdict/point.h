@@ -67,7 +67,7 @@ struct mc_column_facts {
 };
 
 /* One value of an integer. */
-struct mc_value {
+struct mc_mass_point {
     uint64_t column;
     double value, probability, mcse;
 };
@@ -147,8 +147,8 @@ struct mc_point {
     /* These are kept beside the record, and only for models that need them. */
     struct mc_column_facts *facts; /* [column], or NULL */
     size_t value_count;
-    struct mc_value *values; /* by column and value */
-    struct mc_summary *lp;   /* if some variable has a count; else NULL */
+    struct mc_mass_point *values; /* by column and value */
+    struct mc_summary *lp;        /* if some variable has a count; else NULL */
 
     double *covariance;         /* [column][column], or NULL if it was not computed */
     const struct mc_step *step; /* its draws, while they are open; else NULL */
