@@ -5,10 +5,10 @@
 
 #include <math.h>
 
-enum {
-    LAGS_PER_TAU = 8, /* Geyer's sum seldom reads more */
-    LAG_GROWTH = 8,
-};
+/* Direct sums cost by the lag and can be continued, so they take few lags at a time. A transform
+ * gives more lags at little cost but must begin again, so it takes more than are likely to be read.
+ */
+enum { NEAR_LAGS_PER_TAU = 3, FAR_LAGS_PER_TAU = 8, LAG_GROWTH = 8 };
 
 static size_t points_for(size_t count)
 {
@@ -54,7 +54,9 @@ static double cost_of(struct mc_windows windows, size_t halves)
 /* The cheapest way to at least this many lags. */
 static struct plan choose_plan(const struct mc_halves *halves, size_t lags)
 {
-    lags = mc_smaller(points_for(lags), halves->length);
+    lags = lags <= MC_MOST_NEAR_LAGS ? mc_divide_up(lags, MC_LAG_GROUP) * MC_LAG_GROUP
+                                     : points_for(lags);
+    lags = mc_smaller(lags, halves->length);
     if (lags <= MC_MOST_NEAR_LAGS)
         return (struct plan){.lags = lags};
     size_t whole = points_for(mc_divide_up(halves->length + lags, 2));
@@ -85,7 +87,8 @@ struct correlations {
     double base, scale;
 };
 
-static struct correlations correlate(const struct mc_series *series, size_t lags)
+/* Those below lag `first` may be left out. */
+static struct correlations correlate(const struct mc_series *series, size_t first, size_t lags)
 {
     const struct mc_halves *halves = series->halves;
     struct plan plan = choose_plan(halves, lags);
@@ -99,7 +102,7 @@ static struct correlations correlate(const struct mc_series *series, size_t lags
     if (plan.windows.count)
         mc_lagged_products(series, plan.windows, false, &found.products);
     else
-        mc_near_products(series, &found.products);
+        mc_near_products(series, first, &found.products);
     if (plan.overlaps.count)
         mc_lagged_products(series, plan.overlaps, true, &found.products);
     return found;
@@ -112,29 +115,30 @@ static double rho(const struct correlations *found, size_t lag)
 
 struct geyer {
     double tau, acf1;
+    double least; /* of the pairs */
     size_t pairs; /* that entered the sum */
-    size_t lags;  /* that were at hand */
-    bool ended;   /* within those */
+    bool ended;
 };
 
-static struct geyer sum_pairs(const struct mc_series *series, size_t lags)
+/* Carries the sum on, to at least this many lags unless it ends. */
+static void add_pairs(const struct mc_series *series, size_t lags, struct geyer *sum)
 {
-    struct correlations found = correlate(series, lags);
+    struct correlations found = correlate(series, 2 * sum->pairs, lags);
     mc_cursor_start(found.cursor, &found.products);
-    struct geyer sum = {.tau = -1, .acf1 = rho(&found, 1), .lags = found.products.count};
+    if (sum->pairs == 0)
+        sum->acf1 = rho(&found, 1);
     size_t most_pairs = (series->halves->length - 4) / 2;
-    for (double least = INFINITY; 2 * sum.pairs + 1 < sum.lags; sum.pairs++) {
-        double even = rho(&found, 2 * sum.pairs), pair = even + rho(&found, 2 * sum.pairs + 1);
-        if (!(pair > 0) || sum.pairs == most_pairs) {
-            sum.tau += even > 0 || pair >= 0 ? even : 0;
-            sum.ended = true;
+    for (; 2 * sum->pairs + 1 < found.products.count; sum->pairs++) {
+        double even = rho(&found, 2 * sum->pairs), pair = even + rho(&found, 2 * sum->pairs + 1);
+        if (!(pair > 0) || sum->pairs == most_pairs) {
+            sum->tau += even > 0 || pair >= 0 ? even : 0;
+            sum->ended = true;
             break;
         }
-        least = pair < least ? pair : least;
-        sum.tau += 2 * least;
+        sum->least = pair < sum->least ? pair : sum->least;
+        sum->tau += 2 * sum->least;
     }
     mc_spill_array_close(&found.products);
-    return sum;
 }
 
 /* Madras and Sokal (1988) give a sum over w lags the relative variance 2 w / draws. Two things
@@ -155,10 +159,13 @@ static double relative_error(const struct mc_series *series, struct geyer sum)
 }
 
 /* The scatter of the halves' means gives a rough tau. */
-static size_t likely_lags(const struct mc_series *series)
+static size_t likely_lags(const struct mc_series *series, size_t related_lags)
 {
     double tau = (double)series->halves->length * series->between / pooled_variance(series);
-    return (size_t)(LAGS_PER_TAU * tau);
+    size_t near = 1 + (size_t)(NEAR_LAGS_PER_TAU * tau);
+    return near <= MC_MOST_NEAR_LAGS && related_lags <= 2 * (size_t)MC_MOST_NEAR_LAGS
+               ? near
+               : mc_larger((size_t)(FAR_LAGS_PER_TAU * tau), related_lags + related_lags / 4);
 }
 
 static bool has_ess(const struct mc_series *series)
@@ -166,25 +173,29 @@ static bool has_ess(const struct mc_series *series)
     return series->halves->length >= MC_ESS_LEAST_LENGTH && mc_series_varies(series);
 }
 
-struct mc_ess mc_ess_of(const struct mc_series *series)
+struct mc_ess mc_ess_of(const struct mc_series *series, size_t related_lags)
 {
     if (!has_ess(series))
-        return (struct mc_ess){NAN, NAN, NAN, false};
+        return (struct mc_ess){NAN, NAN, NAN, false, 0};
     const struct mc_halves *halves = series->halves;
-    struct geyer sum = sum_pairs(series, likely_lags(series));
-    while (!sum.ended)
-        sum = sum_pairs(series, LAG_GROWTH * sum.lags);
+    struct geyer sum = {.tau = -1, .least = INFINITY};
+    add_pairs(series, likely_lags(series, related_lags), &sum);
+    while (!sum.ended) {
+        size_t lags = 2 * sum.pairs;
+        add_pairs(series, lags < MC_MOST_NEAR_LAGS ? lags + 2 : LAG_GROWTH * lags, &sum);
+    }
 
     double draws = (double)(halves->all_count * halves->length), least_tau = 1 / log10(draws);
     double size = draws / fmax(sum.tau, least_tau);
-    return (struct mc_ess){size, size * relative_error(series, sum), sum.acf1, sum.tau < least_tau};
+    return (struct mc_ess){size, size * relative_error(series, sum), sum.acf1, sum.tau < least_tau,
+                           2 * sum.pairs + 2};
 }
 
 void mc_autocorrelation(const struct mc_series *series, size_t lags, double *into)
 {
     if (lags == 0 || !has_ess(series))
         return;
-    struct correlations found = correlate(series, lags);
+    struct correlations found = correlate(series, 0, lags);
     mc_cursor_start(found.cursor, &found.products);
     for (size_t lag = 0; lag < mc_smaller(lags, found.products.count); lag++)
         into[lag] = rho(&found, lag);

@@ -10,10 +10,12 @@ struct mc_ess {
     double size, error;
     double acf1;
     bool capped;
+    size_t lags; /* that were read */
 };
 
-/* For a measured series. All NaN if it is too short or does not vary. */
-struct mc_ess mc_ess_of(const struct mc_series *series);
+/* For a measured series. All NaN if it is too short or does not vary. The lags that
+ * a related series read, or 0, tell how many to begin with. */
+struct mc_ess mc_ess_of(const struct mc_series *series, size_t related_lags);
 void mc_autocorrelation(const struct mc_series *series, size_t lags, double *into);
 
 /* The stack that either takes. */

@@ -3,10 +3,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
     MC_WIDEST = 8,                     /* lanes in any variant */
-    MC_LAG_GROUP = 2 * MC_WIDEST,      /* lags that one call sums directly */
+    MC_LAG_GROUP = MC_WIDEST,          /* lags that one call sums directly */
     MC_TILE = 1 << 16,                 /* the most points that one call transforms */
     MC_LEAST_POINTS = 2 * MC_WIDEST,   /* and the fewest */
     MC_PADDED_TILE = MC_TILE + 33 * 8, /* keeps arrays that are used together in other cache sets */
@@ -47,6 +48,13 @@ struct mc_survey {
     bool nan, plus_infinity, minus_infinity;
 };
 
+/* A rising map from values to keys: (value - low) * scale, cut to the range from 0 to `last`. */
+struct mc_key_scale {
+    double low, scale, last;
+};
+
+struct mc_repeat;
+
 struct mc_complex_array {
     double *re, *im;
 };
@@ -63,6 +71,11 @@ struct mc_fft {
 struct mc_stats_kernels {
     /* Adds values to a survey. */
     void (*survey)(const double *values, size_t count, struct mc_survey *survey);
+    /* Lists where each stretch of equal values starts, then `count`, and returns how many there
+     * are. The list must have MC_WIDEST places to spare. */
+    size_t (*find_starts)(const double *values, size_t count, uint16_t *starts);
+    void (*find_keys)(const struct mc_key_scale *scale, const struct mc_repeat *repeats,
+                      size_t count, uint32_t *keys);
     struct mc_moments (*moments)(const struct mc_mapping *mapping, const double *values,
                                  size_t count);
     void (*centre)(const struct mc_mapping *mapping, struct mc_centre centre, const double *values,
@@ -71,9 +84,9 @@ struct mc_stats_kernels {
     void (*add_products)(const double *x, const double *y, size_t count,
                          double parts[MC_LAG_GROUP][MC_WIDEST]);
 
-    /* Replaces each (weight below - weight above) by its normal score among `total` values. The
-     * array must have room to be padded to MC_WIDEST. */
-    void (*normal_scores)(double *balances, size_t count, double total);
+    /* The normal score among `total` values of each balance, which is the weight below less the
+     * weight above. Both arrays must have room to be padded to MC_WIDEST. */
+    void (*normal_scores)(int64_t *balances, size_t count, double total, double *scores);
 
     /* The top of the tree, down to remainders of `stop` points, and its unscaled inverse. */
     void (*split)(const struct mc_fft *transform, size_t stop);

@@ -25,7 +25,7 @@ MC_INLINE void mc_store_lanes(double *into, mc_real lanes)
 #define mc_fft_add_power MC_VARIANT(mc_fft_add_power)
 #define mc_fft_invert_power MC_VARIANT(mc_fft_invert_power)
 
-void mc_normal_scores(double *balances, size_t count, double total);
+void mc_normal_scores(int64_t *balances, size_t count, double total, double *scores);
 void mc_fft_split(const struct mc_fft *transform, size_t stop);
 void mc_fft_join(const struct mc_fft *transform, size_t stop);
 void mc_fft_add_power(const struct mc_fft *transform, double *power);

@@ -3,10 +3,11 @@
 
 #include "stats/series.h"
 
-enum { MC_MOST_NEAR_LAGS = 2 * MC_LAG_GROUP };
+enum { MC_MOST_NEAR_LAGS = 4 * MC_LAG_GROUP };
 
-/* Sets sums[lag] to the sum of products of centred values over all halves. */
-void mc_near_products(const struct mc_series *series, const struct mc_spill_array *sums);
+/* Sets sums[lag] to the sum of products of centred values over all halves, from lag `first`. */
+void mc_near_products(const struct mc_series *series, size_t first,
+                      const struct mc_spill_array *sums);
 
 /* The stack that this takes. */
 size_t mc_near_products_bytes(const struct mc_halves *halves);

@@ -49,13 +49,21 @@ MC_INLINE mc_real tail_quantile(mc_real p)
     return mc_any(r > 5) ? mc_select(r > 5, evaluate(&far_tail, r - 5), z) : z;
 }
 
-void mc_normal_scores(double *balances, size_t count, double total)
+/* AVX2 cannot convert these, but below 2^51 they can be added to the mantissa of a double. */
+MC_INLINE mc_real load_integers(const int64_t *integers)
+{
+    mc_bits bits;
+    memcpy(&bits, integers, sizeof bits);
+    return (mc_real)(bits + (mc_bits)mc_splat(0x1.8p52)) - 0x1.8p52;
+}
+
+void mc_normal_scores(int64_t *balances, size_t count, double total, double *scores)
 {
     for (size_t i = count; i % MC_LANES; i++)
         balances[i] = 0;
     double step = 0.5 / (total + 0.25);
     for (size_t i = 0; i < count; i += MC_LANES) {
-        mc_real balance = mc_load_lanes(balances + i);
+        mc_real balance = load_integers(balances + i);
         mc_real q = balance * step; /* (rank - 3/8) / (total + 1/4) - 1/2 */
         mc_real z = q * evaluate(&central, mc_fma(-q, q, mc_splat(0.180625)));
         mc_mask outer = mc_abs(q) > 0.425;
@@ -63,6 +71,6 @@ void mc_normal_scores(double *balances, size_t count, double total)
             mc_real size = tail_quantile((total + 0.25 - mc_abs(balance)) * step);
             z = mc_select(outer, mc_select(q < 0, -size, size), z);
         }
-        mc_store_lanes(balances + i, z);
+        mc_store_lanes(scores + i, z);
     }
 }

@@ -15,6 +15,7 @@ static struct mc_weights tally_of(struct mc_cursor *cursor, struct mc_slice span
         const struct mc_repeat *repeats =
             mc_cursor_view(cursor, span.first + some.first, some.count);
         for (size_t i = 0; i < some.count; i++) {
+            __builtin_prefetch(repeats + i + MC_REPEATS_AHEAD);
             weight += mc_repeat_weight(repeats[i]);
             middles += (mc_repeat_weight(repeats[i]) - 1) >> 63;
         }

@@ -45,5 +45,8 @@ size_t mc_order_weight_before(const struct mc_order *order, size_t index, struct
 double mc_order_quantile(const struct mc_order *order, double probability);
 double mc_order_median(const struct mc_order *order);
 
-/* Fills scores[repeat number]. */
-void mc_order_scores(const struct mc_order *order, const struct mc_spill_array *scores);
+/* Fills table[balance] with the normal scores among one value fewer than it has places. */
+void mc_tabulate_scores(struct mc_spill_array *table);
+/* Fills scores[repeat number], with the same bits whether or not there is a table. */
+void mc_order_scores(const struct mc_order *order, const double *table,
+                     const struct mc_spill_array *scores);

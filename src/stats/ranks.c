@@ -7,15 +7,16 @@
 #include <math.h>
 #include <string.h>
 
-enum { BAND = MC_SCATTER_BATCH, LEFT = 0, RIGHT = 1, PADDED = BAND + 2 * MC_WIDEST };
+enum { BAND = MC_SCATTER_BATCH, LEFT = 0, RIGHT = 1, PADDED = BAND + 4 * MC_WIDEST };
 
 struct ranking {
     const struct mc_order *order;
     double centre, total;
-    size_t length[2];   /* of each side */
-    size_t left_weight; /* of the left side */
-    size_t inward[2];   /* the weight on each side that ranks nearer the centre hold */
-    size_t below;       /* the weight on the left sides of all ranks */
+    size_t length[2];    /* of each side */
+    size_t left_weight;  /* of the left side */
+    size_t inward[2];    /* the weight on each side that ranks nearer the centre hold */
+    size_t below;        /* the weight on the left sides of all ranks */
+    const double *table; /* of scores, or NULL */
     struct mc_scatter scatter;
 };
 
@@ -23,8 +24,10 @@ struct ranking {
 struct scratch {
     struct mc_cursor cursor;
     int64_t values[PADDED], distances[PADDED]; /* the bits of doubles */
-    uint32_t weights[PADDED], merged[PADDED];
-    size_t numbers[PADDED];
+    uint64_t tags[PADDED];
+    uint32_t merged[PADDED];
+    uint32_t ties[BAND]; /* each k whose key is that of the one before */
+    int64_t balances[PADDED];
     double bulk[PADDED], folded[PADDED];
     struct mc_repeat repeats[BAND];
     struct mc_scatter_scratch scatter;
@@ -93,83 +96,169 @@ struct bounds {
     size_t start, first_tie, last_tie;
 };
 
-/* Each repeat's balance is base + sign * (the weight before its tie + the weight through it).
- * Repeat k is at index order[k], or k if there is no order. */
-static inline void balance_ties(const int64_t *keys, const uint32_t *weights, const uint32_t *order,
-                                size_t count, struct bounds bounds, int64_t base, int64_t sign,
-                                double *balances)
+/* Repeats in rising order of their keys, between two sentinels: number k is at index order[k], or
+ * at k if there is no order. A balance is a base + the weight before a tie + the weight through it.
+ */
+struct sequence {
+    struct mc_slice span;
+    const uint32_t *order;
+    const int64_t *keys;
+    size_t ties; /* listed in the scratch */
+    size_t weight;
+};
+
+static size_t place_of(const struct sequence *sequence, size_t k)
 {
-    size_t through = bounds.start, before = bounds.first_tie;
-    for (size_t k = 0, first = 0; k < count; k++) {
-        size_t index = order ? order[k] : k;
-        through += weights[index];
-        if (k + 1 == count)
-            through = bounds.last_tie;
-        else if (keys[order ? order[k + 1] : k + 1] == keys[index])
-            continue;
-        double balance = (double)(base + sign * (int64_t)(before + through));
-        balances[k] = balance;
-        if (__builtin_expect(first < k, 0))
-            for (; first < k; first++)
-                balances[first] = balance;
-        first = k + 1;
-        before = through;
+    return sequence->order ? sequence->order[k] : k;
+}
+
+static inline int64_t weight_of(uint64_t tag)
+{
+    return (int64_t)mc_repeat_weight((struct mc_repeat){.tag = tag});
+}
+
+/* Gives one balance to repeat `first` and those that tie with it, and returns the next. */
+static size_t share_rank(const struct sequence *q, size_t first, struct bounds bounds,
+                         struct scratch *s)
+{
+    size_t low = place_of(q, first), next = first + 1;
+    while (q->keys[place_of(q, next)] == q->keys[low])
+        next++;
+    size_t high = place_of(q, next - 1);
+    int64_t balance = (s->balances[low] - weight_of(s->tags[low]) + s->balances[high] +
+                       weight_of(s->tags[high])) /
+                      2;
+    if (first == q->span.first)
+        balance -= (int64_t)(bounds.start - bounds.first_tie);
+    if (next == q->span.first + q->span.count)
+        balance += (int64_t)(bounds.last_tie - bounds.start - q->weight);
+    for (size_t k = first; k < next; k++)
+        s->balances[place_of(q, k)] = balance;
+    return next;
+}
+
+/* Corrects balances that were found as if nothing tied, within the band or across its ends. */
+static void share_ranks(const struct sequence *q, struct bounds bounds, struct scratch *s)
+{
+    size_t next = share_rank(q, q->span.first, bounds, s), last = q->span.first + q->span.count - 1;
+    for (size_t i = 0; i < q->ties; i++)
+        if (s->ties[i] > next)
+            next = share_rank(q, s->ties[i] - 1, bounds, s);
+    if (next <= last)
+        share_rank(q, last, bounds, s);
+}
+
+/* The balances rise, and what follows them is spoilt. */
+static void find_scores(const struct ranking *r, int64_t *balances, size_t count, double *scores)
+{
+    const double *table = r->table;
+    if (!table) {
+        r->order->repeats->work->kernels->normal_scores(balances, count, r->total, scores);
+        return;
     }
+    size_t negative = 0;
+    for (size_t step = BAND; step > 0; step /= 2)
+        negative += negative + step <= count && balances[negative + step - 1] < 0 ? step : 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < negative; i++)
+        scores[i] = -table[-balances[i]];
+#pragma GCC unroll 4
+    for (size_t i = negative; i < count; i++)
+        scores[i] = table[balances[i]];
 }
 
 /* Puts a side's part of a band at index `at`, with its bulk scores. Returns the weight inward. */
-static size_t score_side(const struct ranking *r, int side, struct mc_slice steps, size_t at,
-                         struct scratch *s)
+static inline __attribute__((always_inline)) size_t
+score_side(const struct ranking *r, int side, struct mc_slice steps, size_t at, struct scratch *s)
 {
     size_t end = steps.first + steps.count, first_right = r->length[LEFT];
     const struct mc_repeat *repeats =
         mc_spill_array_view(r->order->repeats, side ? first_right + steps.first : first_right - end,
                             steps.count, s->repeats);
+    struct bounds bounds = {.start = weight_within(r, side, steps.first, &s->cursor)};
+    /* The left side is ranked from the top, and its scores change their sign. */
+    int64_t base = (side ? 1 : -1) * (2 * (int64_t)r->below - (int64_t)r->total);
+    int64_t start = base + 2 * (int64_t)bounds.start, balance = start;
+    struct sequence sequence = {{at, steps.count}, .keys = s->values};
     double centre = r->centre;
+    s->values[at - 1] = s->distances[at - 1] = -1;
+    s->values[at + steps.count] = s->distances[at + steps.count] = INT64_MAX;
+#pragma GCC unroll 4
     for (size_t i = 0; i < steps.count; i++) {
-        struct mc_repeat repeat = repeats[side ? i : steps.count - 1 - i];
+        const struct mc_repeat *next = repeats + (side ? i : steps.count - 1 - i);
+        __builtin_prefetch(side ? next + MC_REPEATS_AHEAD : next - MC_REPEATS_AHEAD);
+        struct mc_repeat repeat = *next;
         s->values[at + i] = bits_of(repeat.value);
         s->distances[at + i] = bits_of(fabs(repeat.value - centre));
-        s->weights[at + i] = (uint32_t)mc_repeat_weight(repeat);
-        s->numbers[at + i] = mc_repeat_number(repeat);
+        s->tags[at + i] = repeat.tag;
+        s->balances[at + i] = balance += weight_of(repeat.tag);
+        balance += weight_of(repeat.tag);
+        if (__builtin_expect(s->values[at + i] == s->values[at + i - 1], 0))
+            s->ties[sequence.ties++] = (uint32_t)(at + i);
     }
-    s->distances[at - 1] = -1;
-    s->distances[at + steps.count] = INT64_MAX;
-
-    struct bounds bounds = {.start = weight_within(r, side, steps.first, &s->cursor)};
     if (steps.count == 0)
         return bounds.start;
+    sequence.weight = (size_t)(balance - start) / 2;
     double inner = key_at(r, side, steps.first, false), outer = key_at(r, side, end - 1, false);
     bounds.first_tie = weight_past_ties(r, side, steps.first, false, inner, false, &s->cursor);
     bounds.last_tie = weight_past_ties(r, side, end, true, outer, false, &s->cursor);
-    balance_ties(s->values + at, s->weights + at, NULL, steps.count, bounds,
-                 2 * (int64_t)r->below - (int64_t)r->total, side ? 1 : -1, s->bulk + at);
-    r->order->repeats->work->kernels->normal_scores(s->bulk + at, steps.count, r->total);
+    share_ranks(&sequence, bounds, s);
+    find_scores(r, s->balances + at, steps.count, s->bulk + at);
+    for (size_t i = at; side == LEFT && i < at + steps.count; i++)
+        s->bulk[i] = -s->bulk[i];
     return bounds.start;
 }
 
-/* From both ends at once, since each step must wait for the one before. */
+/* From several places at once, since each step must wait for the one before. */
 static void merge_sides(const int64_t *distances, const struct mc_slice sides[2], uint32_t *merged)
 {
-    size_t left = sides[LEFT].first, last_left = left + sides[LEFT].count - 1;
-    size_t right = sides[RIGHT].first, last_right = right + sides[RIGHT].count - 1;
-    size_t count = sides[LEFT].count + sides[RIGHT].count;
-    for (size_t k = 0; 2 * k < count; k++) {
-        size_t front = distances[left] <= distances[right];
-        merged[k] = (uint32_t)(right + (-front & (left - right)));
-        left += front;
-        right += 1 - front;
-        size_t back = distances[last_left] > distances[last_right];
-        merged[count - 1 - k] = (uint32_t)(last_right + (-back & (last_left - last_right)));
-        last_left -= back;
-        last_right -= 1 - back;
+    enum { WAYS = 4 };
+    size_t count = sides[LEFT].count + sides[RIGHT].count, steps = mc_divide_up(count, WAYS);
+    size_t start[WAYS], left[WAYS], origin = sides[LEFT].first + sides[RIGHT].first;
+    for (size_t way = 0; way < WAYS; way++) {
+        start[way] = mc_smaller(way * steps, count - steps);
+        left[way] = sides[LEFT].first + start[way] - mc_smaller(start[way], sides[RIGHT].count);
+        for (size_t room =
+                 mc_smaller(start[way], sides[LEFT].count) + sides[LEFT].first - left[way];
+             room > 0; room /= 2) {
+            size_t middle = left[way] + room / 2;
+            bool taken = distances[middle] <= distances[origin + start[way] - middle - 1];
+            left[way] += -(size_t)taken & (room - room / 2);
+        }
     }
+    for (size_t k = 0; k < steps; k++)
+#pragma GCC unroll 4
+        for (size_t way = 0; way < WAYS; way++) {
+            size_t right = origin + start[way] + k - left[way];
+            size_t taken = distances[left[way]] <= distances[right];
+            merged[start[way] + k] = (uint32_t)(right + (-taken & (left[way] - right)));
+            left[way] += taken;
+        }
+}
+
+static void balance_merged(const struct ranking *r, size_t count, struct bounds bounds,
+                           struct scratch *s)
+{
+    struct sequence sequence = {{1, count}, s->merged, .keys = s->distances};
+    int64_t start = 2 * (int64_t)bounds.start - (int64_t)r->total, balance = start, before = -1;
+#pragma GCC unroll 4
+    for (size_t k = 1; k <= count; k++) {
+        size_t at = s->merged[k];
+        int64_t weight = weight_of(s->tags[at]);
+        s->balances[at] = balance += weight;
+        balance += weight;
+        if (__builtin_expect(s->distances[at] == before, 0))
+            s->ties[sequence.ties++] = (uint32_t)k;
+        before = s->distances[at];
+    }
+    sequence.weight = (size_t)(balance - start) / 2;
+    share_ranks(&sequence, bounds, s);
 }
 
 static void score_band(void *context, size_t job, void *scratch)
 {
     struct ranking *r = context;
-    struct mc_workspace *work = r->order->repeats->work;
+    const struct mc_workspace *work = r->order->repeats->work;
     struct scratch *s = scratch;
     struct mc_slice band = mc_part(r->order->count, BAND, job);
     size_t left = left_among(r, band.first);
@@ -177,34 +266,53 @@ static void score_band(void *context, size_t job, void *scratch)
     if (work->status != MC_OK)
         return;
     struct mc_slice steps[2] = {{left, left_count}, {band.first - left, band.count - left_count}};
-    struct mc_slice places[2] = {{1, left_count}, {left_count + 3, steps[RIGHT].count}};
+    struct mc_slice places[2] = {{1, left_count},
+                                 {left_count + 2 * (size_t)MC_WIDEST, steps[RIGHT].count}};
     struct bounds bounds = {0};
     mc_cursor_start(&s->cursor, r->order->repeats);
-    for (int side = LEFT; side <= RIGHT; side++)
-        bounds.start += score_side(r, side, steps[side], places[side].first, s);
+    bounds.start = score_side(r, LEFT, steps[LEFT], places[LEFT].first, s);
+    bounds.start += score_side(r, RIGHT, steps[RIGHT], places[RIGHT].first, s);
 
-    merge_sides(s->distances, places, s->merged);
+    s->merged[0] = s->merged[band.count + 1] = 0;
+    merge_sides(s->distances, places, s->merged + 1);
     double inner, outer;
-    memcpy(&inner, &s->distances[s->merged[0]], sizeof inner);
-    memcpy(&outer, &s->distances[s->merged[band.count - 1]], sizeof outer);
+    memcpy(&inner, &s->distances[s->merged[1]], sizeof inner);
+    memcpy(&outer, &s->distances[s->merged[band.count]], sizeof outer);
     for (int side = LEFT; side <= RIGHT; side++) {
         size_t first = steps[side].first, end = first + steps[side].count;
         bounds.first_tie += weight_past_ties(r, side, first, false, inner, true, &s->cursor);
         bounds.last_tie += weight_past_ties(r, side, end, true, outer, true, &s->cursor);
     }
-    balance_ties(s->distances, s->weights, s->merged, band.count, bounds, -(int64_t)r->total, 1,
-                 s->folded);
-    work->kernels->normal_scores(s->folded, band.count, r->total);
-
-    for (size_t k = 0; k < band.count; k++) {
-        size_t index = s->merged[k];
-        s->scatter.entries[k] =
-            (struct mc_numbered_scores){s->numbers[index], {s->bulk[index], s->folded[k]}};
+    balance_merged(r, band.count, bounds, s);
+    for (int side = LEFT; side <= RIGHT; side++) {
+        size_t at = places[side].first, count = places[side].count;
+        find_scores(r, s->balances + at, count, s->folded + at);
+        mc_scatter_add(
+            &r->scatter,
+            (struct mc_scored_repeats){count, s->tags + at, s->bulk + at, s->folded + at},
+            &s->scatter);
     }
-    mc_scatter_add(&r->scatter, band.count, &s->scatter);
 }
 
-void mc_order_scores(const struct mc_order *order, const struct mc_spill_array *scores)
+static void tabulate_band(void *context, size_t job, void *scratch)
+{
+    const struct mc_spill_array *table = context;
+    struct scratch *s = scratch;
+    struct mc_slice band = mc_part(table->count, BAND, job);
+    for (size_t i = 0; i < band.count; i++)
+        s->balances[i] = (int64_t)(band.first + i);
+    table->work->kernels->normal_scores(s->balances, band.count, (double)(table->count - 1),
+                                        s->bulk);
+    mc_spill_array_put(table, band.first, band.count, s->bulk);
+}
+
+void mc_tabulate_scores(struct mc_spill_array *table)
+{
+    mc_each_job(table->work, mc_divide_up(table->count, BAND), tabulate_band, table);
+}
+
+void mc_order_scores(const struct mc_order *order, const double *table,
+                     const struct mc_spill_array *scores)
 {
     MC_SCOPED_ARENA(arena);
     struct mc_workspace *work = scores->work;
@@ -218,6 +326,7 @@ void mc_order_scores(const struct mc_order *order, const struct mc_spill_array *
         .left_weight = left_end->weight - left_end[-1].weight,
         .inward = {middle->weight - left_end->weight, middle[work->rank].weight - middle->weight},
         .below = middle->weight,
+        .table = table,
         .scatter = mc_scatter_begin(scores, &arena),
     };
     mc_each_job(work, mc_divide_up(order->count, BAND), score_band, &ranking);

@@ -7,7 +7,7 @@
 
 struct scratch {
     struct mc_cursor cursor;
-    uint16_t starts[MC_PIECE + 1];
+    uint16_t starts[MC_PIECE + 1 + MC_WIDEST];
     double folded[MC_PIECE];
     struct mc_moments bulk_moments[MC_JOB_PIECES], folded_moments[MC_JOB_PIECES];
     double bulk[MC_JOB_VALUES + MC_JOB_PIECES];
@@ -79,19 +79,6 @@ static struct mc_slice repeats_of_job(const struct mc_repeats *repeats, size_t j
     return (struct mc_slice){first[0], first[1] - first[0]};
 }
 
-/* Without a branch, since acceptance is unpredictable. */
-static size_t find_starts(const double *values, size_t count, uint16_t *starts)
-{
-    size_t found = 1;
-    starts[0] = 0;
-    for (size_t i = 1; i < count; i++) {
-        starts[found] = (uint16_t)i;
-        found += islessgreater(values[i], values[i - 1]);
-    }
-    starts[found] = (uint16_t)count;
-    return found;
-}
-
 struct collecting {
     const struct mc_repeats *repeats;
     const struct mc_spill_array *into;
@@ -111,7 +98,8 @@ static void collect_pieces(void *context, size_t job, void *memory)
     for (size_t i = 0, done = 0; i < pieces.count; i++) {
         struct mc_slice piece = mc_piece_span(repeats->halves, pieces.first + i);
         const double *values = mc_cursor_view(&scratch->cursor, piece.first, piece.count);
-        size_t found = find_starts(values, piece.count, scratch->starts);
+        size_t found = repeats->work->kernels->find_starts(values, piece.count, scratch->starts);
+#pragma GCC unroll 4
         for (size_t k = 0; k < found; k++, done++)
             into[done] =
                 mc_repeat_of(values[starts[k]], numbers.first + done, starts[k + 1] - starts[k]);
@@ -149,9 +137,11 @@ static const struct mc_scores *repeat_scores(const double *values, size_t count,
                                              double *restrict folded)
 {
     double previous = values[0];
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         scores += islessgreater(values[i], previous);
         previous = values[i];
+        __builtin_prefetch(scores + MC_REPEATS_AHEAD);
         bulk[i] = scores->bulk;
         folded[i] = scores->folded;
     }

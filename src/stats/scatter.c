@@ -18,25 +18,22 @@ struct mc_scatter mc_scatter_begin(const struct mc_spill_array *scores, struct m
     return scatter;
 }
 
-static void place(const struct mc_numbered_scores *entries, size_t count, size_t first_number,
-                  struct mc_scores *scores)
+static size_t number_at(struct mc_scored_repeats batch, size_t i)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count)
-            __builtin_prefetch(scores + (entries[i + AHEAD].number - first_number), 1);
-        scores[entries[i].number - first_number] = entries[i].scores;
-    }
+    return batch.tags[i] >> MC_WEIGHT_BITS;
 }
 
-static void add_to_buckets(struct mc_scatter *scatter, size_t count, struct mc_scatter_scratch *s)
+static void add_to_buckets(struct mc_scatter *scatter, struct mc_scored_repeats batch,
+                           struct mc_scatter_scratch *s)
 {
     memset(s->ends, 0, (scatter->bucket_count + 1) * sizeof *s->ends);
-    for (size_t i = 0; i < count; i++)
-        s->ends[s->entries[i].number / scatter->bucket_size + 1]++;
+    for (size_t i = 0; i < batch.count; i++)
+        s->ends[number_at(batch, i) / scatter->bucket_size + 1]++;
     for (size_t bucket = 1; bucket < scatter->bucket_count; bucket++)
         s->ends[bucket] += s->ends[bucket - 1];
-    for (size_t i = 0; i < count; i++)
-        s->grouped[s->ends[s->entries[i].number / scatter->bucket_size]++] = s->entries[i];
+    for (size_t i = 0; i < batch.count; i++)
+        s->grouped[s->ends[number_at(batch, i) / scatter->bucket_size]++] =
+            (struct mc_numbered_scores){number_at(batch, i), {batch.bulk[i], batch.folded[i]}};
     for (size_t bucket = 0, first = 0; bucket < scatter->bucket_count; first = s->ends[bucket++]) {
         size_t added = s->ends[bucket] - first;
         size_t at =
@@ -45,12 +42,22 @@ static void add_to_buckets(struct mc_scatter *scatter, size_t count, struct mc_s
     }
 }
 
-void mc_scatter_add(struct mc_scatter *scatter, size_t count, struct mc_scatter_scratch *scratch)
+void mc_scatter_add(struct mc_scatter *scatter, struct mc_scored_repeats batch,
+                    struct mc_scatter_scratch *scratch)
 {
-    if (scatter->scores->bytes.memory)
-        place(scratch->entries, count, 0, (struct mc_scores *)scatter->scores->bytes.memory);
-    else
-        add_to_buckets(scatter, count, scratch);
+    struct mc_scores *scores = (struct mc_scores *)scatter->scores->bytes.memory;
+    if (!scores) {
+        add_to_buckets(scatter, batch, scratch);
+        return;
+    }
+    size_t i = 0;
+#pragma GCC unroll 4
+    for (; i + AHEAD < batch.count; i++) {
+        __builtin_prefetch(scores + number_at(batch, i + AHEAD), 1);
+        scores[number_at(batch, i)] = (struct mc_scores){batch.bulk[i], batch.folded[i]};
+    }
+    for (; i < batch.count; i++)
+        scores[number_at(batch, i)] = (struct mc_scores){batch.bulk[i], batch.folded[i]};
 }
 
 struct emptying {
@@ -65,8 +72,14 @@ static void place_batch(void *context, size_t job, void *scratch)
     struct mc_slice batch = mc_part(emptying->numbers.count, MC_SCATTER_BATCH, job);
     mc_spill_array_get(emptying->buckets, emptying->numbers.first + batch.first, batch.count,
                        scratch);
-    if (work->status == MC_OK)
-        place(scratch, batch.count, emptying->numbers.first, mc_stack_buffer(work));
+    const struct mc_numbered_scores *entries = scratch;
+    struct mc_scores *scores = mc_stack_buffer(work);
+    size_t count = work->status == MC_OK ? batch.count : 0, first = emptying->numbers.first;
+    for (size_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            __builtin_prefetch(scores + (entries[i + AHEAD].number - first), 1);
+        scores[entries[i].number - first] = entries[i].scores;
+    }
 }
 
 void mc_scatter_end(struct mc_scatter *scatter)

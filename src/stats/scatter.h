@@ -12,9 +12,15 @@ struct mc_numbered_scores {
 };
 
 struct mc_scatter_scratch {
-    struct mc_numbered_scores entries[MC_SCATTER_BATCH];
     struct mc_numbered_scores grouped[MC_SCATTER_BATCH];
     uint16_t ends[1 << 19]; /* [bucket] */
+};
+
+/* At most MC_SCATTER_BATCH repeats. */
+struct mc_scored_repeats {
+    size_t count;
+    const uint64_t *tags;
+    const double *bulk, *folded;
 };
 
 struct mc_scatter {
@@ -25,7 +31,8 @@ struct mc_scatter {
 };
 
 struct mc_scatter mc_scatter_begin(const struct mc_spill_array *scores, struct mc_arena *arena);
-/* Takes the scratch's first `count` entries. Any thread may call it. */
-void mc_scatter_add(struct mc_scatter *scatter, size_t count, struct mc_scatter_scratch *scratch);
+/* Any thread may call it. */
+void mc_scatter_add(struct mc_scatter *scatter, struct mc_scored_repeats batch,
+                    struct mc_scatter_scratch *scratch);
 /* After every number has been added once. */
 void mc_scatter_end(struct mc_scatter *scatter);

@@ -16,7 +16,8 @@ enum {
     DIGIT_BITS = (32 - INDEX_BITS) / 2,
     BUCKETS = 1024,
     BUCKET_SIZE = 1024, /* aimed at */
-    SAMPLE = 256,
+    SAMPLE = 128,
+    KEYS_AT_ONCE = 256,
 };
 
 struct scratch {
@@ -27,6 +28,7 @@ struct scratch {
 MC_FITS_SCRATCH(struct scratch);
 
 struct task {
+    const struct mc_stats_kernels *kernels;
     struct mc_repeat *repeats, *spare;
     struct mc_repeat *result; /* one of the two */
     size_t count;
@@ -36,18 +38,27 @@ struct task {
 /* A rising map from values to the keys from 0 to `last`. */
 struct keying {
     bool by_bits;
-    double low, scale, last;
+    struct mc_key_scale scale;
     uint64_t low_bits;
     int shift;
 };
 
-static inline uint32_t key_of(const struct keying *keying, double value)
+static void find_keys(struct task task, const struct keying *keying,
+                      const struct mc_repeat *repeats, size_t count, uint32_t *keys)
 {
-    if (keying->by_bits)
-        return (uint32_t)((mc_ordered_bits(value) - keying->low_bits) >> keying->shift);
-    double key = (value - keying->low) * keying->scale;
-    key = key > 0 ? key : 0;
-    return (uint32_t)(key < keying->last ? key : keying->last);
+    if (!keying->by_bits)
+        task.kernels->find_keys(&keying->scale, repeats, count, keys);
+    for (size_t i = 0; keying->by_bits && i < count; i++)
+        keys[i] =
+            (uint32_t)((mc_ordered_bits(repeats[i].value) - keying->low_bits) >> keying->shift);
+}
+
+static uint32_t key_of(struct task task, const struct keying *keying,
+                       const struct mc_repeat *repeat)
+{
+    uint32_t key;
+    find_keys(task, keying, repeat, 1, &key);
+    return key;
 }
 
 /* Spreads the range of every `stride`th repeat over the keys. False if all repeats are equal. */
@@ -60,9 +71,7 @@ static bool choose_keys(struct task task, size_t stride, size_t keys, struct key
     }
     double scale = (double)keys / (high - low);
     *keying = (struct keying){.by_bits = task.by_bits || !(scale > 0 && scale < INFINITY),
-                              .low = low,
-                              .scale = scale,
-                              .last = (double)(keys - 1),
+                              .scale = {low, scale, (double)(keys - 1)},
                               .low_bits = mc_ordered_bits(low)};
     if (keying->by_bits && stride > 1)
         return choose_keys(task, 1, keys, keying);
@@ -88,18 +97,21 @@ static void move_repeats(struct mc_repeat *into, const struct mc_repeat *from, s
         memcpy(into, from, count * sizeof *into);
 }
 
-static void radix_sort(struct task task, struct keying keying, int bits, struct scratch *scratch)
+static inline __attribute__((always_inline)) void radix_sort(struct task task, struct keying keying,
+                                                             int bits, struct scratch *scratch)
 {
     uint32_t *low = scratch->low_places, *high = scratch->high_places, mask = (1U << bits) - 1;
     memset(low, 0, sizeof *low << bits);
     memset(high, 0, sizeof *high << bits);
+    find_keys(task, &keying, task.repeats, task.count, scratch->words);
+#pragma GCC unroll 4
     for (size_t i = 0; i < task.count; i++) {
-        uint32_t key = key_of(&keying, task.repeats[i].value);
-        scratch->words[i] = key << INDEX_BITS | (uint32_t)i;
+        uint32_t key = scratch->words[i];
         low[key & mask]++;
         high[key >> bits]++;
         __builtin_prefetch(task.spare + i, 1);
     }
+#pragma GCC unroll 4
     for (uint32_t digit = 0, low_sum = 0, high_sum = 0; digit <= mask; digit++) {
         uint32_t low_count = low[digit], high_count = high[digit];
         low[digit] = low_sum;
@@ -107,14 +119,17 @@ static void radix_sort(struct task task, struct keying keying, int bits, struct 
         low_sum += low_count;
         high_sum += high_count;
     }
+#pragma GCC unroll 4
     for (size_t i = 0; i < task.count; i++) {
-        uint32_t word = scratch->words[i];
-        scratch->halfway[low[word >> INDEX_BITS & mask]++] = word;
+        uint32_t key = scratch->words[i];
+        scratch->halfway[low[key & mask]++] = key << INDEX_BITS | (uint32_t)i;
     }
+#pragma GCC unroll 4
     for (size_t i = 0; i < task.count; i++) {
         uint32_t word = scratch->halfway[i];
         scratch->words[high[word >> (INDEX_BITS + bits)]++] = word;
     }
+#pragma GCC unroll 4
     for (size_t i = 0; i < task.count; i++)
         task.spare[i] = task.repeats[scratch->words[i] % LEAF];
 }
@@ -124,23 +139,35 @@ static void sort(struct mc_workspace *team, struct task task, struct scratch *sc
 /* The task for a stretch of what `task` has distributed into its spare. */
 static struct task subtask(struct task task, size_t first, size_t end)
 {
-    return (struct task){task.spare + first, task.repeats + first, task.result + first, end - first,
-                         .by_bits = end - first > task.count / 2};
+    return (struct task){task.kernels,         task.spare + first,
+                         task.repeats + first, task.result + first,
+                         end - first,          .by_bits = end - first > task.count / 2};
+}
+
+/* The first repeat after `i` that is below the one before it, or `count`. */
+static size_t next_descent(const struct mc_repeat *repeats, size_t i, size_t count)
+{
+#pragma GCC unroll 4
+    for (i++; i < count; i++)
+        if (repeats[i - 1].value > repeats[i].value)
+            return i;
+    return count;
 }
 
 static void sort_leaf(struct task task, struct keying keying, int bits, struct scratch *scratch)
 {
-    radix_sort(task, keying, bits, scratch);
+    if (bits == DIGIT_BITS) /* the usual case, with constant shifts */
+        radix_sort(task, keying, DIGIT_BITS, scratch);
+    else
+        radix_sort(task, keying, bits, scratch);
     struct mc_repeat *repeats = task.spare, *result = task.result;
     task.result = repeats;
-    for (size_t i = 1; i < task.count; i++) {
-        if (repeats[i - 1].value <= repeats[i].value)
-            continue;
-        uint32_t key = key_of(&keying, repeats[i].value);
+    for (size_t i = 0; (i = next_descent(repeats, i, task.count)) < task.count;) {
+        uint32_t key = key_of(task, &keying, repeats + i);
         size_t first = i - 1, end = i + 1;
-        while (first > 0 && key_of(&keying, repeats[first - 1].value) == key)
+        while (first > 0 && key_of(task, &keying, repeats + first - 1) == key)
             first--;
-        while (end < task.count && key_of(&keying, repeats[end].value) == key)
+        while (end < task.count && key_of(task, &keying, repeats + end) == key)
             end++;
         sort(NULL, subtask(task, first, end), scratch);
         i = end;
@@ -170,32 +197,40 @@ static struct mc_slice stretch_of(const struct partition *partition, size_t part
     return mc_even_part(partition->task.count, partition->parts, part);
 }
 
+/* Counts a part's repeats in their buckets' places, or moves them there. */
+static inline void visit_part(const struct partition *partition, size_t part, bool moves)
+{
+    struct mc_slice stretch = stretch_of(partition, part);
+    struct mc_repeat *into = partition->task.spare;
+    size_t *places = places_of(partition, part);
+    uint32_t keys[KEYS_AT_ONCE];
+    for (size_t done = 0; done < stretch.count; done += KEYS_AT_ONCE) {
+        const struct mc_repeat *repeats = partition->task.repeats + stretch.first + done;
+        size_t count = mc_smaller(KEYS_AT_ONCE, stretch.count - done);
+        find_keys(partition->task, &partition->keying, repeats, count, keys);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            struct mc_repeat *place = into + places[keys[i]]++;
+            if (moves) {
+                __builtin_prefetch(place + 4, 1, 2);
+                *place = repeats[i];
+            }
+        }
+    }
+}
+
 static void count_part(void *context, size_t part, void *unused)
 {
     (void)unused;
     const struct partition *partition = context;
-    struct keying keying = partition->keying;
-    struct mc_slice stretch = stretch_of(partition, part);
-    const struct mc_repeat *repeats = partition->task.repeats + stretch.first;
-    size_t *counts = memset(places_of(partition, part), 0, partition->buckets * sizeof *counts);
-    for (size_t i = 0; i < stretch.count; i++)
-        counts[key_of(&keying, repeats[i].value)]++;
+    memset(places_of(partition, part), 0, partition->buckets * sizeof(size_t));
+    visit_part(partition, part, false);
 }
 
 static void distribute_part(void *context, size_t part, void *unused)
 {
     (void)unused;
-    const struct partition *partition = context;
-    struct keying keying = partition->keying;
-    struct mc_slice stretch = stretch_of(partition, part);
-    struct mc_repeat *repeats = partition->task.repeats + stretch.first,
-                     *into = partition->task.spare;
-    size_t *places = places_of(partition, part);
-    for (size_t i = 0; i < stretch.count; i++) {
-        struct mc_repeat *place = into + places[key_of(&keying, repeats[i].value)]++;
-        __builtin_prefetch(place + 4, 1, 2);
-        *place = repeats[i];
-    }
+    visit_part(context, part, true);
 }
 
 static struct task bucket_task(const struct partition *partition, size_t bucket)
@@ -269,7 +304,7 @@ static void sort(struct mc_workspace *team, struct task task, struct scratch *sc
 void mc_sort_repeats(struct mc_workspace *work, struct mc_repeat *repeats, struct mc_repeat *spare,
                      size_t count)
 {
-    sort(work, (struct task){repeats, spare, repeats, count, .by_bits = false},
+    sort(work, (struct task){work->kernels, repeats, spare, repeats, count, .by_bits = false},
          mc_scratch_of(work, 0));
 }
 

@@ -12,11 +12,16 @@
 /* Draws are scaled by a power of two to about 2^this, so that even fourth powers stay in range. */
 enum { SCALED_EXPONENT = 200, MOST_SCALING = 1000 };
 
+/* A longer table of normal scores leaves the cache, and saves nothing. */
+enum { MOST_TABULATED = 1 << 19 };
+
 struct variable {
     struct mc_workspace *work;
     struct mc_halves halves;
     struct mc_spill_array draws, moments;
+    struct mc_spill_array score_table; /* empty if there is no room */
     struct mc_repeats repeats;
+    size_t lags; /* that the bulk ESS read */
     const struct mc_extras *extras;
     struct mc_summary *summary;
 };
@@ -36,7 +41,7 @@ static size_t most_repeats(const struct mc_halves *halves, size_t ranks)
 static size_t stack_bytes(const struct mc_halves *halves, size_t ranks)
 {
     size_t values = mc_times(halves->chains, halves->draws);
-    size_t draws = mc_stack_bytes(values, sizeof(double));
+    size_t draws = mc_stack_bytes(mc_plus(values, 1), sizeof(double));
     size_t places = mc_stack_bytes(ranks > 1 ? values : 0, sizeof(uint16_t));
     size_t moments = mc_stack_bytes(halves->pieces, sizeof(struct mc_moments));
     size_t repeats = mc_stack_bytes(most_repeats(halves, ranks), sizeof(struct mc_repeat));
@@ -100,7 +105,7 @@ static void note(const struct variable *v, bool holds, enum mc_reason reason)
 
 static struct mc_ess ess_of(const struct variable *v, const struct mc_series *series)
 {
-    struct mc_ess ess = mc_ess_of(series);
+    struct mc_ess ess = mc_ess_of(series, v->lags);
     note(v, ess.capped, MC_REASON_ESS_CAPPED);
     return ess;
 }
@@ -145,6 +150,19 @@ static bool wants_scores(const struct variable *v)
            !v->extras->only_describes;
 }
 
+/* All variables of one shape draw on the same scores. Where few draws repeat, a table saves time.
+ */
+static const double *table_of_scores(const struct variable *v, size_t repeats)
+{
+    struct mc_spill_array table = v->score_table;
+    if (table.count == 0 || 2 * repeats < table.count)
+        return NULL;
+    if (!v->work->tabulated)
+        mc_tabulate_scores(&table);
+    v->work->tabulated = mc_workspace_status(v->work) == MC_OK ? table.count : 0;
+    return (const double *)table.bytes.memory;
+}
+
 /* Finds the quantiles of `count` repeats, and if scores are wanted, puts them in `spare`. */
 static int order_repeats(const struct variable *v, struct mc_spill_array *repeats,
                          struct mc_spill_array *spare, size_t count, double centre)
@@ -160,7 +178,7 @@ static int order_repeats(const struct variable *v, struct mc_spill_array *repeat
         return MC_OK;
     mc_order_fold(&order, mc_folding_centre(v->summary->median));
     struct mc_spill_array scores = mc_spill_array_as(spare, count, sizeof(struct mc_scores));
-    mc_order_scores(&order, &scores);
+    mc_order_scores(&order, table_of_scores(v, count), &scores);
     return mc_workspace_status(v->work);
 }
 
@@ -177,7 +195,7 @@ static int order_shared_repeats(const struct variable *v, struct mc_spill_array 
     return mc_workspace_status(v->work);
 }
 
-static int summarise_ranks(const struct variable *v)
+static int summarise_ranks(struct variable *v)
 {
     struct mc_workspace *work = v->work;
     bool shared = work->ranks > 1;
@@ -201,6 +219,7 @@ static int summarise_ranks(const struct variable *v)
         rank_normalise(v, &scores, &bulk);
     }
     struct mc_ess ess = ess_of(v, &bulk);
+    v->lags = ess.lags;
     v->summary->ess_bulk = ess.size;
     v->summary->ess_bulk_se = ess.error;
     return MC_OK;
@@ -216,7 +235,7 @@ static void summarise_tails(const struct variable *v)
             note(v, true, MC_REASON_TAIL_CONSTANT);
             return;
         }
-        struct mc_ess ess = mc_ess_of(&below);
+        struct mc_ess ess = mc_ess_of(&below, v->lags);
         least = ess.size < least.size ? ess : least;
     }
     v->summary->ess_tail = least.size;
@@ -326,8 +345,16 @@ int mc_summarise(struct mc_workspace *workspace, const struct mc_draws *draws,
     mc_workspace_begin(workspace, stack_bytes(&v.halves, workspace->ranks),
                        mc_sort_least_bytes(draws->chains * draws->draws), err);
 
+    /* Draws that need no copy leave its room to the table. */
+    bool tabulates =
+        draws->values && !workspace->spilling && workspace->ranks == 1 && values <= MOST_TABULATED;
+    size_t scores = tabulates ? v.halves.count * v.halves.length + 1 : 0;
+    if (workspace->tabulated != scores)
+        workspace->tabulated = 0;
+    MC_SCOPED_SPILL_ARRAY(table, workspace, scores, sizeof(double));
     MC_SCOPED_SPILL_ARRAY(copy, workspace, draws->values ? 0 : values, sizeof(double));
     MC_SCOPED_SPILL_ARRAY(moments, workspace, v.halves.pieces, sizeof(struct mc_moments));
+    v.score_table = table;
     v.draws = copy;
     v.moments = moments;
     if (draws->values) {

@@ -49,7 +49,7 @@ void mc_workspace_begin(struct mc_workspace *work, size_t wanted, size_t least,
     size_t size = wanted <= work->budget ? wanted : buffer;
     if (size > work->stack_size) {
         mc_arena_free(&work->stack_arena);
-        work->stack_size = 0;
+        work->stack_size = work->tabulated = 0;
         work->stack = mc_buffer(&work->stack_arena, size, 1);
         work->stack_size = size;
     }

@@ -27,6 +27,7 @@ struct mc_workspace {
     struct mc_arena stack_arena;
     char *stack;
     size_t stack_size, stack_used;
+    size_t tabulated; /* normal scores that the last variable left at the bottom of the stack */
     struct mc_spill idle[8]; /* scratch files */
     size_t idle_count;
 

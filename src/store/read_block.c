@@ -38,6 +38,12 @@ static uint64_t address_of(const struct transfer *transfer, size_t chain)
     return array->offset + index * mc_value_bytes(array->type);
 }
 
+static void mark_missing(double missing, double *values, size_t count)
+{
+    for (size_t i = 0; missing != 0 && i < count; i++)
+        values[i] = values[i] == missing ? NAN : values[i];
+}
+
 /* `rows` lie `stride` bytes apart, and are the draws from `draw` on. */
 static void spread_rows(const struct transfer *transfer, const char *rows, size_t stride,
                         size_t count, size_t chain, size_t draw)
@@ -49,8 +55,8 @@ static void spread_rows(const struct transfer *transfer, const char *rows, size_
             rows + (transfer->columns[c].element - transfer->columns->element) * size;
         double *to = transfer->values + c * transfer->column_step + chain * transfer->draws + draw;
 #define CONVERT(stored)                                                                            \
-    for (size_t i = 0; i < count; i++)                                                             \
-    to[i] = (double)*(const stored *)(from + i * stride)
+    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) to[i] =                             \
+        (double)*(const stored *)(from + i * stride)
         if (type == MC_VALUE_REAL)
             CONVERT(double);
         else if (type == MC_VALUE_BOOL)
@@ -61,6 +67,7 @@ static void spread_rows(const struct transfer *transfer, const char *rows, size_
             CONVERT(int64_t);
         else
             CONVERT(uint64_t);
+        mark_missing(transfer->columns->array->missing, to, count);
     }
 }
 
@@ -110,7 +117,9 @@ static int read_long_chain(const struct transfer *transfer, size_t chain, size_t
         for (size_t row = 0; !dense && row < count; row++)
             MC_TRY(mc_spill_read(array->bytes, address + (draw + row) * stride, rows + row * width,
                                  width, err));
-        if (!in_place)
+        if (in_place)
+            mark_missing(array->missing, (double *)rows, count);
+        else
             spread(transfer, rows, held_stride, count, chain, draw);
     }
     return mc_row_check_end(&check, err);
@@ -165,17 +174,6 @@ static size_t count_neighbours(const struct mc_column *columns, size_t count)
     return taken;
 }
 
-static void mark_missing(const struct transfer *transfer)
-{
-    double missing = transfer->columns->array->missing;
-    for (size_t c = 0; missing != 0 && c < transfer->column_count; c++) {
-        double *values = transfer->values + c * transfer->column_step;
-        for (size_t i = 0; i < transfer->chain_count * transfer->draws; i++)
-            if (values[i] == missing)
-                values[i] = NAN;
-    }
-}
-
 static int read_columns(struct transfer transfer, const struct mc_column *columns, size_t count,
                         struct mc_error *err)
 {
@@ -184,7 +182,6 @@ static int read_columns(struct transfer transfer, const struct mc_column *column
         if (transfer.columns->array) {
             transfer.column_count = count_neighbours(transfer.columns, count - done);
             MC_TRY(read_chains(&transfer, err));
-            mark_missing(&transfer);
         } else {
             transfer.column_count = 1;
             for (size_t i = 0; i < transfer.chain_count * transfer.draws; i++)
