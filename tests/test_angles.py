@@ -53,6 +53,8 @@ def check(sampler, kappa, second=0, numbers=0, mu=np.pi, bounds=(-np.pi, np.pi),
 @each_sampler
 def test_peaks_at_the_bound_weak_ones_and_none(sampler):
     check(sampler, [20, 0.7, 0], numbers=1)
+    if sampler == "jump":
+        assert (chain_stats()["modes"] == 1).all()
 
 
 @each_sampler

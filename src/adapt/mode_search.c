@@ -59,11 +59,21 @@ static mc_real log_mass(const struct mc_mode_search *modes, size_t v, size_t k)
     return *height(modes, v, k) + mc_mixture_component(modes->mixture, v, k)->log_volume;
 }
 
+/* Every point of a flat angle is a peak, so such angles do not count. */
 static mc_real distance_from(const struct mc_mode_search *modes, size_t v, size_t k,
                              const mc_real *point)
 {
     struct mc_component *mode = mc_mixture_component(modes->mixture, v, k);
-    return mc_mixture_distance(modes->mixture, mode, mc_mean_of(mode), point, modes->mixture->dim);
+    const struct mc_mixture *mixture = modes->mixture;
+    size_t dim = mixture->dim;
+    const mc_real *mean = mc_mean_of(mode), *factor = mc_factor_of(mode, dim);
+    point = mc_image_near(mixture->period, dim, point, mean, mixture->image);
+    for (size_t i = 0; mixture->period && i < dim; i++) {
+        double wide = 0.7 * MC_FLAT_SD * mixture->period[i];
+        if (wide > 0)
+            mixture->image[i] = mc_select(factor[mc_diagonal(i)] > wide, mean[i], point[i]);
+    }
+    return mc_mahalanobis(mode, mean, point, dim);
 }
 
 static void measure_region(const struct mc_mode_search *modes, const struct mc_batch *batch,
