@@ -4,21 +4,41 @@
 #include "base/size.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+enum { HUGE_PAGE = 2 << 20 };
+
+/* A mapping of its own grows without a copy, and may have huge pages, which cost far less to fault
+ * in. The system aligns it for them if its size is a multiple of theirs. */
 static bool grow_in_memory(struct mc_spill *spill, size_t size)
 {
     if (size <= spill->capacity)
         return true;
-    size_t capacity = mc_smaller(mc_times(size, 2), spill->limit);
-    char *memory = size <= capacity ? realloc(spill->memory, capacity) : NULL;
-    if (!memory)
+    size_t wanted = mc_times(mc_divide_up(mc_times(size, 2), HUGE_PAGE), HUGE_PAGE);
+    size_t capacity = mc_smaller(wanted, spill->limit);
+    if (size > capacity)
         return false;
+    void *memory =
+        spill->capacity
+            ? mremap(spill->memory, spill->capacity, capacity, MREMAP_MAYMOVE)
+            : mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    if (capacity > HUGE_PAGE)
+        madvise(memory, capacity, MADV_HUGEPAGE);
     spill->memory = memory;
     spill->capacity = capacity;
     return true;
+}
+
+static void release_memory(struct mc_spill *spill)
+{
+    if (spill->capacity)
+        munmap(spill->memory, spill->capacity);
+    spill->memory = NULL;
+    spill->capacity = 0;
 }
 
 static int lengthen(struct mc_spill *spill, size_t size, struct mc_error *err)
@@ -28,8 +48,7 @@ static int lengthen(struct mc_spill *spill, size_t size, struct mc_error *err)
         MC_TRY(mc_scratch_open(&spill->fd, err));
         if (!mc_write_at(spill->fd, spill->memory, spill->size, 0))
             return mc_scratch_failed(err);
-        free(spill->memory);
-        spill->memory = NULL;
+        release_memory(spill);
     }
     spill->size = end;
     return MC_OK;
@@ -74,7 +93,5 @@ int mc_spill_read(const struct mc_spill *spill, uint64_t offset, void *into, siz
 void mc_spill_close(struct mc_spill *spill)
 {
     mc_close_fd(&spill->fd);
-    if (spill->capacity)
-        free(spill->memory);
-    spill->memory = NULL;
+    release_memory(spill);
 }

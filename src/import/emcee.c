@@ -5,7 +5,7 @@
 #include "hdf5/listing.h"
 #include "import/format.h"
 
-enum { AMPLE_BLOCK_BYTES = 2 << 20 };
+enum { AMPLE_BLOCK_BYTES = 2 << 20, AMPLE_STEPS = 256 };
 
 /* The groups that have emcee's attributes. Its own default comes first. */
 static size_t find_ensembles(const struct mc_input *input, const char **name)
@@ -49,7 +49,8 @@ static int transpose(const struct mc_input *input, const struct mc_listing *list
         mc_spill_extend(opener->spool, walkers * steps * row_bytes, &array->offset, opener->err));
 
     size_t room = mc_smaller(opener->memory / 4, AMPLE_BLOCK_BYTES) / sizeof(double);
-    size_t at_once = mc_smaller(mc_larger(room / (walkers * width), 1), steps);
+    size_t at_once =
+        mc_smaller(mc_larger(room / (walkers * width), 1), mc_smaller(steps, AMPLE_STEPS));
     double *block = mc_buffer(&arena, at_once * walkers * width, sizeof *block);
     double *rows = mc_buffer(&arena, at_once, row_bytes);
     MC_SCOPED_ID(stored) = H5Dget_space(id);

@@ -148,24 +148,31 @@ static size_t draws_within(const struct weights *w, double before, double weight
 struct output {
     struct mc_spill *spool;
     struct mc_source *source;
-    double *values, *draws; /* a block of rows, and one column of it repeated */
+    double *values; /* a block of rows */
 };
 
 /* `ends[i]` draws of the result come before the block's row i. */
-static int repeat_column(const struct output *out, const struct mc_column *column,
-                         const double *values, const size_t *ends, size_t rows,
-                         struct mc_error *err)
+static int repeat_block(const struct output *out, const struct mc_block_request *block,
+                        const size_t *ends, struct mc_error *err)
 {
+    const struct mc_column *columns = out->source->columns[block->section] + block->columns.first;
+    size_t rows = block->draws.count;
+    uint32_t row_of[OUTPUT_DRAWS];
+    double draws[OUTPUT_DRAWS];
     for (size_t first = ends[0], row = 0, count; first < ends[rows]; first += count) {
         MC_TRY(mc_check_stop(err));
         count = mc_smaller(OUTPUT_DRAWS, ends[rows] - first);
         for (size_t i = 0; i < count; i++) {
             while (ends[row + 1] <= first + i)
                 row++;
-            out->draws[i] = values[row];
+            row_of[i] = (uint32_t)row;
         }
-        MC_TRY(mc_spill_write(out->spool, column->array->offset + first * sizeof *values,
-                              out->draws, count * sizeof *values, err));
+        for (size_t c = 0; c < block->columns.count; c++) {
+            for (size_t i = 0; i < count; i++)
+                draws[i] = out->values[c * rows + row_of[i]];
+            MC_TRY(mc_spill_write(out->spool, columns[c].array->offset + first * sizeof *draws,
+                                  draws, count * sizeof *draws, err));
+        }
     }
     return MC_OK;
 }
@@ -180,9 +187,7 @@ static int repeat_rows(const struct weights *w, const struct output *out,
             struct mc_block_request block = {
                 section, {first, mc_smaller(BLOCK_COLUMNS, columns - first)}, {0, 1}, rows};
             MC_TRY(mc_read_chains(chain, block, out->values, w->err));
-            for (size_t i = 0; i < block.columns.count; i++)
-                MC_TRY(repeat_column(out, &out->source->columns[section][first + i],
-                                     out->values + i * rows.count, ends, rows.count, w->err));
+            MC_TRY(repeat_block(out, &block, ends, w->err));
         }
     }
     return MC_OK;
@@ -265,8 +270,7 @@ int mc_apply_weights(struct mc_arena *arena, struct mc_spill *spool,
     MC_TRY(add_up(&w, step));
 
     struct output out = {spool, MC_NEW(arena, struct mc_source, 1),
-                         mc_buffer(&scratch, MC_BLOCK_VALUES, sizeof(double)),
-                         mc_buffer(&scratch, OUTPUT_DRAWS, sizeof(double))};
+                         mc_buffer(&scratch, MC_BLOCK_VALUES, sizeof(double))};
     MC_TRY(make_room(arena, &w, &out));
     double before = 0;
     for (size_t c = 0; c < set->count; before += w.sums[c++]) {

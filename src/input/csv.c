@@ -2,6 +2,9 @@
 
 #include "input/number.h"
 
+#include <endian.h>
+#include <stdint.h>
+
 static bool is_blank(char c)
 {
     return c == ' ' || c == '\t';
@@ -19,6 +22,17 @@ static const char *skip_padding(const struct mc_csv *csv, const char *at)
     return at;
 }
 
+/* Aligned columns have a space in place of a plus sign, which a loop would mispredict. */
+static const char *skip_spaces(const struct mc_csv *csv, const char *at)
+{
+    uint64_t word;
+    if (csv->end - at < (ptrdiff_t)sizeof word)
+        return at;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word) ^ ' ' * UINT64_C(0x0101010101010101);
+    return at + __builtin_ctzll(word | UINT64_C(1) << 63) / 8;
+}
+
 /* Counts CRLF once, at its LF. */
 static bool breaks_line(const struct mc_csv *csv, const char *at)
 {
@@ -26,10 +40,10 @@ static bool breaks_line(const struct mc_csv *csv, const char *at)
 }
 
 /* `at` is on a separator or at the end of the line. */
-static void end_field(struct mc_csv *csv, const char *at)
+static inline void end_field(struct mc_csv *csv, const char *at)
 {
     if (csv->separator == ' ')
-        at = skip_padding(csv, at);
+        at = skip_padding(csv, skip_spaces(csv, at));
     csv->more = at < csv->end && !mc_ends_line(*at);
     csv->next = at + (csv->more && csv->separator != ' ');
 }
@@ -103,7 +117,7 @@ struct mc_span mc_csv_field(struct mc_csv *csv)
 
 bool mc_csv_number(struct mc_csv *csv, double *value, struct mc_span *field)
 {
-    struct mc_span rest = {csv->next, csv->end};
+    struct mc_span rest = {skip_padding(csv, csv->next), csv->end};
     bool plain = csv->more && csv->point != csv->separator;
     const char *at = plain ? mc_scan_number(rest, csv->point, value) : NULL;
     /* A branch lets the next number begin before this one has been read to its end. */

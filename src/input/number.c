@@ -25,37 +25,47 @@ static const char *scan_digits(const char *at, const char *end, uint64_t *digits
     return at;
 }
 
-/* Fractions vary in length, which a loop over digits would mispredict. This takes eight characters
- * at a time, without a branch (Lemire, 2021, "Number parsing at a gigabyte per second"). */
-static const char *scan_fraction(const char *at, const char *end, uint64_t *digits)
+static const uint64_t ones = UINT64_C(0x0101010101010101);
+
+/* Takes up to eight digits without a branch, and returns how many (Lemire, 2021, "Number parsing at
+ * a gigabyte per second"). */
+static inline size_t scan_word(const char *at, uint64_t *digits)
 {
     static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    if (end - at < 16)
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word) ^ '0' * ones;
+    uint64_t others = (word | (word + 0x76 * ones)) & 0x80 * ones;
+    size_t count = (size_t)(__builtin_ctzll(others >> 7 | UINT64_C(1) << 63) + 1) / 8;
+    word = word << (32 - 4 * count) << (32 - 4 * count);
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+    *digits = *digits * tens[count] + (uint32_t)(word * 10000 + (word >> 32));
+    return count;
+}
+
+/* Fractions vary in length, which a loop over digits would mispredict. */
+static const char *scan_fraction(const char *at, const char *end, uint64_t *digits)
+{
+    if (end - at <= 16)
         return scan_digits(at, end, digits);
-    uint64_t sum = *digits;
-    size_t taken = 0;
-    for (size_t start = 0; start < 16; start += 8) {
-        uint64_t word;
-        memcpy(&word, at + start, sizeof word);
-        word = le64toh(word) ^ '0' * ones;
-        uint64_t others = (word | (word + 0x76 * ones)) & 0x80 * ones;
-        size_t count = (size_t)(__builtin_ctzll(others >> 7 | UINT64_C(1) << 63) + 1) / 8;
-        count &= -(size_t)(taken == start);
-        word = word << (32 - 4 * count) << (32 - 4 * count);
-        word = (word * 10 + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
-        word = (word * 100 + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
-        sum = sum * tens[count] + (uint32_t)(word * 10000 + (word >> 32));
-        taken += count;
-    }
-    *digits = sum;
-    return scan_digits(at + taken, end, digits);
+    at += scan_word(at, digits);
+    if (!is_digit(*at))
+        return at;
+    at += scan_word(at, digits);
+    return scan_digits(at, end, digits);
 }
 
 static const char *scan_exponent(const char *at, const char *end, long *exponent)
 {
     if (at == end || (*at != 'e' && *at != 'E'))
         return at;
+    /* As C and Fortran write it. The sign is unpredictable, and a comma lies between its codes. */
+    if (end - at > 4 && ((at[1] - '+') & ~2) == 0 && is_digit(at[2]) && is_digit(at[3]) &&
+        !is_digit(at[4])) {
+        *exponent += (long)(',' - at[1]) * ((at[2] - '0') * 10 + (at[3] - '0'));
+        return at + 4;
+    }
     const char *next = at + 1;
     bool negative = next < end && *next == '-';
     next += next < end && (negative || *next == '+');

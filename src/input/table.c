@@ -17,7 +17,8 @@ struct row {
 
 struct sample {
     struct row rows[SAMPLE_ROWS];
-    size_t count;
+    size_t count, bytes;
+    char separator;
     size_t split_rows, score; /* rows of several fields, and the bytes of their values */
 };
 
@@ -58,6 +59,8 @@ static void take_sample(struct mc_csv csv, struct sample *sample)
         sample->split_rows += row.fields > 1;
         sample->score += row.fields > 1 || csv.separator == ' ' ? row.value_bytes : 0;
     }
+    sample->bytes = (size_t)(csv.next - start);
+    sample->separator = csv.separator;
 }
 
 /* The separator under which most text reads as numbers. Blanks also stand inside text, so they
@@ -65,9 +68,11 @@ static void take_sample(struct mc_csv csv, struct sample *sample)
 static char choose_separator(struct mc_span text, struct sample *sample)
 {
     take_sample(mc_csv_over(text, ' '), sample);
-    size_t blank_score = sample->score, best_score = 0;
+    size_t blank_score = sample->score, best_score = 0, bytes = sample->bytes;
     char best = ' ';
     for (const char *separator = "\t;,|"; *separator; separator++) {
+        if (!memchr(text.start, *separator, bytes))
+            continue;
         take_sample(mc_csv_over(text, *separator), sample);
         bool plausible = 2 * sample->split_rows > sample->count || sample->score >= blank_score;
         if (plausible && sample->split_rows && (best == ' ' || sample->score > best_score)) {
@@ -221,7 +226,9 @@ int mc_table_find(struct mc_arena *arena, const char *path, struct mc_span text,
                   struct mc_table *table, struct mc_error *err)
 {
     struct sample sample;
-    take_sample(mc_csv_over(text, choose_separator(text, &sample)), &sample);
+    char separator = choose_separator(text, &sample);
+    if (separator != sample.separator)
+        take_sample(mc_csv_over(text, separator), &sample);
     if (sample.count == 0)
         return mc_fail(err, MC_BAD_INPUT, "%s is empty", path);
     for (size_t i = 0; i < sample.count; i++)
