@@ -51,6 +51,18 @@ def test_values_include_the_jacobian(number, ending, tolerance):
     assert found.lp[2] == -np.inf and found.iloc[2, 1:].isna().all()
 
 
+def test_each_of_many_points_gets_its_own_row():
+    Path("m.py").write_text('parameters = ["a", "b"]\n'
+                            'def log_prob(t): return -t[0] ** 4 * t[1] if t[1] > 0 else -1e999\n')
+    points = np.random.default_rng(1).normal(size=(19, 2))
+    np.savetxt("at.csv", points, delimiter=",")
+    found = evaluate("--model", "m.py", "--at", "at.csv")
+    a, b = points.T
+    wanted = np.stack([-a ** 4 * b, -4 * a ** 3 * b, -a ** 4], axis=1)
+    wanted[b <= 0] = -np.inf, np.nan, np.nan
+    np.testing.assert_allclose(found, wanted, rtol=1e-6)
+
+
 def test_a_config_names_the_model():
     found = evaluate(ROOT / "configs/normal-10d.yaml", "--at", ",".join(["0.5"] * 10))
     assert found.shape == (1, 11) and (found.iloc[0, 1:] == -0.5).all()

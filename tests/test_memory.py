@@ -94,6 +94,17 @@ def test_buffers_shrink_to_the_budget(threads):
 
 @pytest.mark.slow
 @pytest.mark.unsanitized
+def test_many_waves_take_no_more_than_their_results():
+    run = ["run", "--model", "normal", "--step-size", "0.1:10:500", "--chains", 2, "--draws", 1000,
+           "--warmup", 0, "--keep", "best", "--threads", 1]
+    least = re.search(r"needs (\S+) MB of disk", complaint(*run, "--max-disk", "1M"))[1]
+    run += ["--max-disk", round(float(least) * 1.003e6)]
+    assert "in waves of 1 " in mcsweep("check", *run[1:]).stdout
+    assert peak_megabytes(*run, "--memory", "32M") <= 32
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
 def test_each_doubling_lets_go_of_the_last_result():
     run = ["run", *NORMAL.split(), "--set", "dim=12000", "--step-size", 1, "--chains", 2,
            "--warmup", 0, "--until-ess", 1e6, "--max-draws", 80, "--threads", 1]

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/size.h"
 #include "base/text.h"
 #include "models/check/trial.h"
 #include "parallel/ranks.h"
@@ -54,6 +55,22 @@ static void print_number(double value, char end)
            end);
 }
 
+static void print_row(const struct mc_init *points, size_t index, const struct mc_model *model,
+                      const double *row)
+{
+    MC_SCOPED_ARENA(arena);
+    bool finite = true;
+    for (size_t i = 0; i <= model->dim; i++)
+        finite &= isfinite(row[i]);
+    const char *reason = model->rejects && !finite
+                             ? mc_model_reason(&arena, model, &points->values[index * model->dim])
+                             : "";
+    if (*reason)
+        mc_note("point %zu: %s", index + 1, reason);
+    for (size_t i = 0; i <= model->dim; i++)
+        print_number(row[i], i < model->dim ? ',' : '\n');
+}
+
 static int print_rows(const struct mc_init *points, const struct mc_model *model,
                       struct mc_error *err)
 {
@@ -63,20 +80,17 @@ static int print_rows(const struct mc_init *points, const struct mc_model *model
         mc_note("model %s gives no gradient, so these are central differences", model->name);
     MC_SCOPED_ARENA(arena);
     struct mc_trial trial = mc_trial_make(&arena, model);
-    double lp, *gradient = MC_NEW(&arena, double, model->dim);
+    double *rows = mc_trial_rows(&arena, &trial, 1 + model->dim);
     fputs("lp", stdout);
     for (size_t i = 0; i < model->dim; i++)
         printf(",gradient[%zu]", i + 1);
     putchar('\n');
-    for (size_t row = 0; row < points->rows && !ferror(stdout); row++) {
-        MC_TRY(mc_trial_evaluate(&trial, &points->values[row * model->dim], &lp, gradient, err));
-        if (*err->message)
-            mc_note("point %zu: %s", row + 1, err->message);
-        print_number(lp, ',');
-        for (size_t i = 0; i < model->dim; i++)
-            print_number(gradient[i], i + 1 < model->dim ? ',' : '\n');
+    for (size_t first = 0; first < points->rows && !ferror(stdout); first += trial.lanes) {
+        size_t count = mc_smaller(trial.lanes, points->rows - first);
+        MC_TRY(mc_trial_evaluate(&trial, &points->values[first * model->dim], count, rows, err));
+        for (size_t i = 0; i < count; i++)
+            print_row(points, first + i, model, &rows[i * (1 + model->dim)]);
     }
-    *err->message = '\0';
     return MC_OK;
 }
 

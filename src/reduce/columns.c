@@ -218,10 +218,11 @@ static int summarise(struct column *column, const double *values, int64_t *devia
     MC_TRY(mc_summarise(worker->workspace, &draws, &extras, &summary, err));
     bool parameter = point->step->run->foreign || !column->plan->pass->result->derived[index];
     const struct mc_variable *variable = column->plan->variables[index];
+    struct mc_column_draws own = {point->step, chains, index, values, column->place};
     if (parameter && !variable->integer && !variable->periodic)
-        MC_TRY(mc_test_float_limits(point->step, chains, index, extremes, &summary, err));
+        MC_TRY(mc_test_float_limits(&own, extremes, &summary, err));
     if (column->plan->follows[index])
-        MC_TRY(mc_test_ordered_gap(point->step, chains, index, &summary, err));
+        MC_TRY(mc_test_ordered_gap(&own, &summary, err));
     bool generated = index >= column->plan->first_generated;
     bool decides = (!generated || column->plan->first_generated == 0) && !variable->count;
     summary.reasons |= variable->count ? MC_REASON_COUNTED : 0;

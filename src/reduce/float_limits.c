@@ -60,15 +60,26 @@ static void count_near_ties(void *context, const struct mc_stretch *stretch)
         *(int64_t *)context += above[i] - below[i] <= ROUNDING * fabs(below[i]);
 }
 
-static struct mc_scan scan_of(const struct mc_step *step, struct mc_range chains,
-                              const size_t *columns, size_t count)
+/* Visits the column's draws, after those of the column before it if `count` is 2. */
+static int visit_draws(const struct mc_column_draws *draws, size_t count,
+                       void (*visit)(void *context, const struct mc_stretch *stretch),
+                       void *context, struct mc_error *err)
 {
-    return (struct mc_scan){.step = step,
-                            .section = MC_POSTERIOR,
-                            .column_count = count,
-                            .columns = columns,
-                            .chains = chains,
-                            .threads = 1};
+    size_t length = draws->chains.count * draws->step->draws;
+    if (draws->values && draws->held_before + 1 >= count) {
+        const double *values[] = {draws->values - (count - 1) * length, draws->values};
+        visit(context, &(struct mc_stretch){.draws = {0, length}, .values = values});
+        return MC_OK;
+    }
+    struct mc_scan scan = {.step = draws->step,
+                           .section = MC_POSTERIOR,
+                           .column_count = count,
+                           .columns = (size_t[]){draws->column + 1 - count, draws->column},
+                           .chains = draws->chains,
+                           .threads = 1,
+                           .visit = visit,
+                           .context = context};
+    return mc_scan_draws(&scan, err);
 }
 
 /* With the counts of the other ranks. */
@@ -80,26 +91,22 @@ static bool is_too_many(int64_t count, const struct mc_step *step, const struct 
 }
 
 /* `inward` is 1 for the least draw and -1 for the largest; `inner` is the quantile next to it. */
-static int test_extreme(const struct mc_step *step, struct mc_range chains, size_t column,
-                        double extreme, double inner, double inward, struct mc_summary *summary,
-                        struct mc_error *err)
+static int test_extreme(const struct mc_column_draws *draws, double extreme, double inner,
+                        double inward, struct mc_summary *summary, struct mc_error *err)
 {
     struct band band = {extreme, copysign(pow(fabs(extreme), LAST_TENTH), extreme), 0};
     if (!is_at_end_of_range(extreme) || (band.to - extreme) * inward < 0) {
         band.to = extreme + inward * ROUNDING * fabs(extreme);
         /* What other tools store need not be continuous. */
-        if (step->run->foreign || !in_band(&band, inner))
+        if (draws->step->run->foreign || !in_band(&band, inner))
             return MC_OK;
         /* Repeats of the extreme itself show only that a chain stood still. */
         band.from = nextafter(extreme, band.to);
     }
     if (band.from == band.to)
         return MC_OK;
-    struct mc_scan scan = scan_of(step, chains, &column, 1);
-    scan.visit = count_in_band;
-    scan.context = &band;
-    MC_TRY(mc_scan_draws(&scan, err));
-    if (is_too_many(band.count, step, summary))
+    MC_TRY(visit_draws(draws, 1, count_in_band, &band, err));
+    if (is_too_many(band.count, draws->step, summary))
         summary->reasons |= inward > 0 ? MC_REASON_LOWER_LIMIT : MC_REASON_UPPER_LIMIT;
     return MC_OK;
 }
@@ -113,32 +120,27 @@ static bool is_quantised(double least, double most, double error)
            (least != round(least) || most != round(most));
 }
 
-int mc_test_float_limits(const struct mc_step *step, struct mc_range chains, size_t column,
-                         const double extremes[MC_EXTREMES], struct mc_summary *summary,
-                         struct mc_error *err)
+int mc_test_float_limits(const struct mc_column_draws *draws, const double extremes[MC_EXTREMES],
+                         struct mc_summary *summary, struct mc_error *err)
 {
     double least = extremes[0], most = extremes[MC_EXTREMES - 1];
     if (!(least < most && isfinite(least) && isfinite(most)))
         return MC_OK;
-    if (!step->run->foreign && isnormal(summary->mcse_mean) &&
+    if (!draws->step->run->foreign && isnormal(summary->mcse_mean) &&
         is_quantised(least, most, summary->mcse_mean)) {
         summary->reasons |= MC_REASON_QUANTISED;
         return MC_OK;
     }
-    MC_TRY(test_extreme(step, chains, column, least, extremes[1], 1, summary, err));
-    return test_extreme(step, chains, column, most, extremes[2], -1, summary, err);
+    MC_TRY(test_extreme(draws, least, extremes[1], 1, summary, err));
+    return test_extreme(draws, most, extremes[2], -1, summary, err);
 }
 
-int mc_test_ordered_gap(const struct mc_step *step, struct mc_range chains, size_t column,
-                        struct mc_summary *summary, struct mc_error *err)
+int mc_test_ordered_gap(const struct mc_column_draws *draws, struct mc_summary *summary,
+                        struct mc_error *err)
 {
-    size_t columns[] = {column - 1, column};
     int64_t count = 0;
-    struct mc_scan scan = scan_of(step, chains, columns, MC_COUNT(columns));
-    scan.visit = count_near_ties;
-    scan.context = &count;
-    MC_TRY(mc_scan_draws(&scan, err));
-    if (is_too_many(count, step, summary))
+    MC_TRY(visit_draws(draws, 2, count_near_ties, &count, err));
+    if (is_too_many(count, draws->step, summary))
         summary->reasons |= MC_REASON_LOWER_LIMIT;
     return MC_OK;
 }

@@ -13,12 +13,19 @@ enum { MC_EXTREMES = 4 };
 /* Of the quantiles that the test needs, among so many draws. The first is 0 and the last 1. */
 void mc_extreme_probabilities(size_t draws, double probabilities[MC_EXTREMES]);
 
-/* Adds to the column's reasons. It reads the draws again only if their extremes give cause.
+struct mc_column_draws {
+    const struct mc_step *step;
+    struct mc_range chains; /* of this rank */
+    size_t column;
+    const double *values; /* [chain][draw], or NULL if they are not in memory */
+    size_t held_before;   /* columns that lie before them there */
+};
+
+/* Adds to the column's reasons. It looks at the draws again only if their extremes give cause.
  * Collective: each rank reads its `chains`, and all give the same summary. */
-int mc_test_float_limits(const struct mc_step *step, struct mc_range chains, size_t column,
-                         const double extremes[MC_EXTREMES], struct mc_summary *summary,
-                         struct mc_error *err);
+int mc_test_float_limits(const struct mc_column_draws *draws, const double extremes[MC_EXTREMES],
+                         struct mc_summary *summary, struct mc_error *err);
 
 /* The same for the gap between an element of an ordered vector and the one before it. */
-int mc_test_ordered_gap(const struct mc_step *step, struct mc_range chains, size_t column,
-                        struct mc_summary *summary, struct mc_error *err);
+int mc_test_ordered_gap(const struct mc_column_draws *draws, struct mc_summary *summary,
+                        struct mc_error *err);

@@ -167,10 +167,12 @@ struct mc_result_size mc_size_of_result(const struct mc_run_shape *run, bool cov
         covariances_kept ? (columns <= MC_KEPT_COVARIANCE) * steps : columns <= MC_SHOWN_COVARIANCE;
     size_t covariances = matrices * columns * columns * sizeof(double);
     size_t records = mc_plus(mc_times(steps, mc_record_bytes(&shape)), covariances);
+    /* Covariances are kept where step sizes are reduced apart, each with names of its own. */
+    size_t names = mc_name_bytes(run) * (covariances_kept ? steps : 1);
     return (struct mc_result_size){
         .stored = mc_plus(records,
                           steps * (columns * ROW + CURVE_AND_LADDER) + columns * NAME + METADATA),
-        .held = mc_plus(mc_times(steps, mc_point_bytes(&shape)), covariances + mc_name_bytes(run)),
+        .held = mc_plus(mc_times(steps, mc_point_bytes(&shape)), covariances + names),
         .storing = mc_plus(records, steps * (columns + 1) * HELD_ROW + HDF5_BUFFERS)};
 }
 

@@ -17,8 +17,9 @@ struct waves {
     struct mc_session *session;
     struct mc_run_shape grid;
     struct mc_result *result;
-    double kept; /* the step size whose draws are in the best file, or 0 */
-    bool *due;   /* [step] */
+    double kept;           /* the step size whose draws are in the best file, or 0 */
+    bool *due;             /* [step] */
+    struct mc_arena *list; /* of the result's points, which each wave replaces */
 };
 
 static double best_step(const struct waves *waves)
@@ -100,7 +101,11 @@ static int add_to_tables(struct waves *waves, const char *path, struct mc_error 
 {
     struct mc_result more;
     MC_TRY(mc_session_reduce(waves->session, path, &more, err));
-    mc_result_join(waves->session->results, waves->result, &more);
+    MC_SCOPED_ARENA(list);
+    mc_result_join(&list, waves->result, &more);
+    mc_arena_free(waves->list);
+    *waves->list = list;
+    list.blocks = NULL;
     return MC_OK;
 }
 
@@ -183,6 +188,7 @@ int mc_session_keep_best(struct mc_session *session, uint64_t draws, size_t wave
         .session = session, .grid = session->plan->header.shape, .result = result};
     waves.grid.draws = draws;
     waves.due = MC_NEW(session->results, bool, waves.grid.steps);
+    waves.list = mc_arena_within(session->results);
     *result = (struct mc_result){0};
     MC_TRY(resume_waves(&waves, err));
     for (size_t due; (due = mark_due(&waves)) > 0;)

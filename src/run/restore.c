@@ -9,7 +9,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { WINDOW_BYTES = 1 << 18, TASK_BYTES = 1 << 24, COPY_BYTES = 1 << 22 };
+enum { WINDOW_BYTES = 1 << 18, TASK_BYTES = 1 << 24, COPY_BYTES = 1 << 21 };
+enum { SHORT_ROW_BYTES = 1 << 12 };
 
 bool mc_record_is_safe(const struct mc_job *job, const struct mc_record *record)
 {
@@ -204,6 +205,17 @@ static int restore_some(void *context, size_t task, size_t worker, struct mc_err
     return MC_OK;
 }
 
+/* The chains from `first` on that lie side by side in any file of the run; `most` at most. */
+static size_t count_neighbours(const struct mc_sweep *sweep, size_t first, size_t most)
+{
+    const struct mc_local_chain *chains = &sweep->chains[first];
+    size_t count = 1;
+    while (count < mc_smaller(sweep->chain_count - first, most) &&
+           chains[count].step == chains->step && chains[count].number == chains->number + count)
+        count++;
+    return count;
+}
+
 static size_t cut_into_tasks(struct mc_arena *arena, struct restore *restore)
 {
     const struct mc_sweep *sweep = restore->sweep;
@@ -212,11 +224,7 @@ static size_t cut_into_tasks(struct mc_arena *arena, struct restore *restore)
                    16 * (shape->record_words + restore->names.count) * sizeof(uint64_t);
     size_t most = mc_divide_up(TASK_BYTES, bytes), count = 0;
     for (size_t first = 0, end; first < sweep->chain_count; first = end) {
-        const struct mc_local_chain *chains = sweep->chains;
-        for (end = first + 1; end < mc_smaller(sweep->chain_count, first + most); end++)
-            if (chains[end].step != chains[first].step ||
-                chains[end].number != chains[end - 1].number + 1)
-                break;
+        end = first + count_neighbours(sweep, first, most);
         restore->tasks = mc_grow(arena, restore->tasks, count, sizeof *restore->tasks);
         restore->tasks[count++] = (struct mc_range){first, end - first};
     }
@@ -241,28 +249,63 @@ int mc_restore_chains(struct mc_sweep *sweep, const struct mc_open_run *source,
     return MC_OK;
 }
 
-static int copy_rows(const struct mc_sweep *sweep, const struct mc_open_run *source,
-                     const struct mc_local_chain *chain, char *buffer, struct mc_error *err)
+/* One array of some chains that lie side by side in both files. */
+struct copy {
+    const struct mc_sweep *sweep;
+    const struct mc_open_run *source;
+    const struct mc_local_chain *chains;
+    struct mc_chain_array from, to; /* with the offsets of the first of them */
+    char *buffer;
+};
+
+static size_t bytes_made(const struct copy *copy, size_t chain)
 {
-    const struct mc_run_shape *old = &source->header.shape;
-    uint64_t transitions = chain->record->transitions;
-    struct mc_chain_checksums made = {.draws = mc_draws_after(sweep->job, transitions),
-                                      .warmup_draws =
-                                          mc_warmup_draws_after(sweep->job, transitions)};
-    for (size_t array = 0; array < mc_draw_array_count(old); array++) {
-        struct mc_chain_array from = mc_chain_array_at(old, &source->offsets, array);
-        struct mc_chain_array to = mc_chain_array_at(sweep->shape, &sweep->output.offsets, array);
-        from.offset += mc_index_in(old, chain) * from.row_bytes;
-        to.offset += mc_chain_index(sweep, chain) * to.row_bytes;
-        uint64_t bytes = mc_values_covered(&made, &from) * from.value_bytes;
-        for (uint64_t done = 0; done < bytes; done += COPY_BYTES) {
-            if (mc_stop_requested())
-                return MC_STOPPED;
-            size_t size = mc_smaller(COPY_BYTES, bytes - done);
-            MC_TRY(mc_shared_read(source->file, from.offset + done, buffer, size, err));
-            MC_TRY(mc_shared_write(sweep->output.file, to.offset + done, buffer, size, err));
-        }
+    const struct mc_job *job = copy->sweep->job;
+    uint64_t transitions = copy->chains[chain].record->transitions;
+    struct mc_chain_checksums made = {.draws = mc_draws_after(job, transitions),
+                                      .warmup_draws = mc_warmup_draws_after(job, transitions)};
+    return mc_values_covered(&made, &copy->from) * copy->from.value_bytes;
+}
+
+static int copy_long_row(const struct copy *copy, size_t chain, struct mc_error *err)
+{
+    uint64_t from = copy->from.offset + chain * copy->from.row_bytes;
+    uint64_t to = copy->to.offset + chain * copy->to.row_bytes;
+    for (size_t done = 0, bytes = bytes_made(copy, chain); done < bytes; done += COPY_BYTES) {
+        if (mc_stop_requested())
+            return MC_STOPPED;
+        size_t size = mc_smaller(COPY_BYTES, bytes - done);
+        MC_TRY(mc_shared_read(copy->source->file, from + done, copy->buffer, size, err));
+        MC_TRY(mc_shared_write(copy->sweep->output.file, to + done, copy->buffer, size, err));
     }
+    return MC_OK;
+}
+
+/* In one read and one write. The rows may have grown, so they move apart from the last on. */
+static int copy_short_rows(const struct copy *copy, size_t count, struct mc_error *err)
+{
+    size_t old = copy->from.row_bytes, new = copy->to.row_bytes;
+    MC_TRY(mc_shared_read(copy->source->file, copy->from.offset, copy->buffer, count * old, err));
+    for (size_t chain = count; chain-- > 0;) {
+        size_t made = bytes_made(copy, chain);
+        memmove(copy->buffer + chain * new, copy->buffer + chain * old, made);
+        memset(copy->buffer + chain * new + made, 0, new - made);
+    }
+    return mc_shared_write(copy->sweep->output.file, copy->to.offset, copy->buffer, count * new,
+                           err);
+}
+
+static int copy_array(struct copy copy, size_t array, size_t count, struct mc_error *err)
+{
+    const struct mc_run_shape *old = &copy.source->header.shape;
+    copy.from = mc_chain_array_at(old, &copy.source->offsets, array);
+    copy.to = mc_chain_array_at(copy.sweep->shape, &copy.sweep->output.offsets, array);
+    copy.from.offset += mc_index_in(old, copy.chains) * copy.from.row_bytes;
+    copy.to.offset += mc_chain_index(copy.sweep, copy.chains) * copy.to.row_bytes;
+    if (copy.to.row_bytes <= SHORT_ROW_BYTES)
+        return mc_stop_requested() ? MC_STOPPED : copy_short_rows(&copy, count, err);
+    for (size_t chain = 0; chain < count; chain++)
+        MC_TRY(copy_long_row(&copy, chain, err));
     return MC_OK;
 }
 
@@ -271,7 +314,11 @@ int mc_restore_draws(const struct mc_sweep *sweep, const struct mc_open_run *sou
 {
     MC_SCOPED_ARENA(arena);
     char *buffer = mc_buffer(&arena, COPY_BYTES, 1);
-    for (size_t i = 0; i < sweep->chain_count; i++)
-        MC_TRY(copy_rows(sweep, source, &sweep->chains[i], buffer, err));
+    for (size_t first = 0, count; first < sweep->chain_count; first += count) {
+        count = count_neighbours(sweep, first, COPY_BYTES / SHORT_ROW_BYTES);
+        struct copy copy = {sweep, source, &sweep->chains[first], .buffer = buffer};
+        for (size_t array = 0; array < mc_draw_array_count(sweep->shape); array++)
+            MC_TRY(copy_array(copy, array, count, err));
+    }
     return MC_OK;
 }

@@ -189,11 +189,6 @@ static bool report_unlocked(struct mc_arena *arena, struct mc_session *session,
            check_goals(plan->settings, result, &ignored) == MC_OK;
 }
 
-static void free_arena(void *arena)
-{
-    mc_arena_free(arena);
-}
-
 static int run_plan(struct mc_arena *arena, const struct mc_plan *plan,
                     const struct mc_run_events *events, struct mc_result *result,
                     struct mc_error *err)
@@ -203,8 +198,7 @@ static int run_plan(struct mc_arena *arena, const struct mc_plan *plan,
                                  .events = events,
                                  .paths = mc_paths_of(arena, settings->output),
                                  .arena = arena,
-                                 .results = MC_NEW(arena, struct mc_arena, 1)};
-    mc_arena_on_free(arena, free_arena, session.results);
+                                 .results = mc_arena_within(arena)};
     MC_SCOPED_ARENA(locked);
     bool unwritable = false;
     int status = MC_ON_FIRST_RANK(

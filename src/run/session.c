@@ -17,6 +17,18 @@
 /* For sampling, if what came before it has used up max_time. */
 static const double least_seconds = 0.25;
 
+static void free_arena(void *arena)
+{
+    mc_arena_free(arena);
+}
+
+struct mc_arena *mc_arena_within(struct mc_arena *outer)
+{
+    struct mc_arena *inner = MC_NEW(outer, struct mc_arena, 1);
+    mc_arena_on_free(outer, free_arena, inner);
+    return inner;
+}
+
 void mc_session_limit_time(struct mc_session *session)
 {
     double max_time = session->plan->settings->max_time;

@@ -25,7 +25,10 @@ struct mc_session {
     double first_done, first_time; /* of the first report, from which the pace is measured */
 };
 
-/* All are collective. */
+/* An arena that ends with `outer`, and may be freed sooner. */
+struct mc_arena *mc_arena_within(struct mc_arena *outer);
+
+/* The others are collective. */
 
 /* Puts max_time in force. Copying draws and reducing them have no checkpoints, so if it cut them
  * short as the first work of a start, no start would ever get further. */

@@ -154,50 +154,66 @@ const char *mc_trial_point_text(struct mc_arena *arena, const struct mc_trial *t
     return model->parameter_columns > VALUES_SHOWN ? mc_sprintf(arena, "%s...", text) : text;
 }
 
-/* In the first lane. */
-static double density_at(const struct mc_trial *trial, double *gradient)
+static void densities(const struct mc_trial *trial, double *lp)
+{
+    struct mc_model_call call = mc_trial_call(trial);
+    trial->model->density(trial->model, &call, lp);
+}
+
+static void central_differences(const struct mc_trial *trial, size_t coordinate, double *slope)
 {
     MC_SCOPED_ARENA(arena);
-    const struct mc_model *model = trial->model;
-    struct mc_model_call call = mc_trial_call(trial);
-    double *results = mc_trial_rows(&arena, trial, gradient ? 1 + model->dim : 1);
-    if (gradient)
-        model->gradient(model, &call, results, results + trial->lanes);
-    else
-        model->density(model, &call, results);
-    for (size_t i = 0; gradient && i < model->dim; i++)
-        gradient[i] = results[(1 + i) * trial->lanes];
-    return results[0];
+    size_t lanes = trial->lanes;
+    double *x = &trial->position[coordinate * lanes],
+           *centre = mc_copy(&arena, x, lanes, sizeof *x);
+    double *sides = mc_trial_rows(&arena, trial, 2), *lp = mc_trial_rows(&arena, trial, 2);
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t lane = 0; lane < lanes; lane++) {
+            double step = cbrt(DBL_EPSILON) * fmax(fabs(centre[lane]), 1);
+            sides[side * lanes + lane] = x[lane] = centre[lane] + (side ? -step : step);
+        }
+        densities(trial, &lp[side * lanes]);
+    }
+    for (size_t lane = 0; lane < lanes; lane++) {
+        x[lane] = centre[lane];
+        slope[lane] = (lp[lane] - lp[lanes + lane]) / (sides[lane] - sides[lanes + lane]);
+    }
 }
 
-static double central_difference(const struct mc_trial *trial, size_t coordinate)
+/* The lanes beyond `count` repeat the last point. */
+static void evaluate_lanes(struct mc_trial *trial, const double *positions, size_t count,
+                           double *lp, double *gradient)
 {
-    double *x = &trial->position[coordinate * trial->lanes], centre = *x;
-    double step = cbrt(DBL_EPSILON) * fmax(fabs(centre), 1), high = *x = centre + step;
-    double above = density_at(trial, NULL), low = *x = centre - step;
-    double below = density_at(trial, NULL);
-    *x = centre;
-    return (above - below) / (high - low);
+    const struct mc_model *model = trial->model;
+    for (size_t lane = 0; lane < trial->lanes; lane++) {
+        trial->active[lane] = lane < count ? -1 : 0;
+        const double *point = &positions[mc_smaller(lane, count - 1) * model->dim];
+        for (size_t i = 0; i < model->dim; i++)
+            trial->position[i * trial->lanes + lane] = point[i];
+    }
+    struct mc_model_call call = mc_trial_call(trial);
+    if (model->gradient)
+        model->gradient(model, &call, lp, gradient);
+    else
+        densities(trial, lp);
 }
 
-int mc_trial_evaluate(struct mc_trial *trial, const double *position, double *lp, double *gradient,
+int mc_trial_evaluate(struct mc_trial *trial, const double *positions, size_t count, double *rows,
                       struct mc_error *err)
 {
-    const struct mc_model *model = trial->model;
-    for (size_t lane = 0; lane < trial->lanes; lane++)
-        trial->active[lane] = lane ? 0 : -1;
-    for (size_t i = 0; i < model->dim * trial->lanes; i++)
-        trial->position[i] = position[i / trial->lanes];
-    *trial->thread->error.message = '\0';
-    *lp = density_at(trial, model->gradient ? gradient : NULL);
-    *err = trial->thread->error;
-    if (mc_is_rejection(*lp))
-        *lp = -INFINITY;
-    for (size_t i = 0; i < model->dim; i++)
-        if (!isfinite(*lp))
-            gradient[i] = NAN;
-        else if (!model->gradient)
-            gradient[i] = central_difference(trial, i);
+    MC_SCOPED_ARENA(arena);
+    size_t dim = trial->model->dim, lanes = trial->lanes;
+    double *lp = mc_trial_rows(&arena, trial, 1 + dim), *gradient = lp + lanes;
+    evaluate_lanes(trial, positions, count, lp, gradient);
+    for (size_t lane = 0; lane < count; lane++)
+        trial->active[lane] = isfinite(lp[lane]) ? -1 : 0;
+    for (size_t i = 0; !trial->model->gradient && i < dim; i++)
+        central_differences(trial, i, &gradient[i * lanes]);
+    for (size_t lane = 0; lane < count; lane++) {
+        *rows++ = mc_is_rejection(lp[lane]) ? -INFINITY : lp[lane];
+        for (size_t i = 0; i < dim; i++)
+            *rows++ = trial->active[lane] ? gradient[i * lanes + lane] : NAN;
+    }
     return mc_model_thread_status(trial->thread, err);
 }
 
@@ -206,8 +222,7 @@ const char *mc_model_reason(struct mc_arena *arena, const struct mc_model *model
 {
     MC_SCOPED_ARENA(own);
     struct mc_trial trial = mc_trial_make(&own, model);
-    struct mc_error reason;
-    double lp;
-    mc_trial_evaluate(&trial, position, &lp, MC_NEW(&own, double, model->dim), &reason);
-    return mc_strdup(arena, reason.message);
+    double *lp = mc_trial_rows(&own, &trial, 1 + model->dim);
+    evaluate_lanes(&trial, position, 1, lp, lp + trial.lanes);
+    return mc_strdup(arena, trial.thread->error.message);
 }

@@ -34,12 +34,12 @@ const char *mc_column_name(struct mc_arena *arena, const struct mc_model *model,
 /* "a = 1, b[1] = 2", cut short if it is long. */
 const char *mc_trial_point_text(struct mc_arena *arena, const struct mc_trial *trial, size_t lane);
 
-/* lp and gradient[dim] at position[dim]; the gradient by central differences if the model has none,
- * and NaN unless lp is finite. A rejection gives -Inf. On success `err` holds the model's reason
- * for a rejection or a NaN, or "". */
-int mc_trial_evaluate(struct mc_trial *trial, const double *position, double *lp, double *gradient,
+/* Fills rows[count][1 + dim] with lp and the gradient at positions[count][dim], for up to `lanes`
+ * points. The gradient is by central differences if the model has none, and NaN unless lp is
+ * finite. A rejection gives -Inf. */
+int mc_trial_evaluate(struct mc_trial *trial, const double *positions, size_t count, double *rows,
                       struct mc_error *err);
 
-/* That reason alone. */
+/* The model's reason for a rejection or a NaN there, or "". */
 const char *mc_model_reason(struct mc_arena *arena, const struct mc_model *model,
                             const double *position);
