@@ -32,6 +32,13 @@ def test_r_minus_1_is_the_largest_eigenvalue(chains, draws, dim, shift):
         (draws - 1) / draws + (chains + 1) / chains * r_minus_1(x))
 
 
+def test_the_overview_quotes_it():
+    x = normal(4, 900).reshape(4, 300, 3)
+    assert f"R-1 over all parameters is {r_minus_1(x):.2g}.\n" in mcsweep(
+        "reduce", save(columns_of(x))).stdout
+    assert "R-1" not in mcsweep("reduce", save(columns_of(x[:1]))).stdout
+
+
 def test_fixed_and_dependent_elements_are_left_out():
     x = np.random.default_rng(2).dirichlet([2, 3, 4], (4, 300))
     curve = table("curve", save({"fixed": 0 * x[..., 0] + 0.1, **columns_of(x)}))

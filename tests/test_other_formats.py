@@ -168,6 +168,12 @@ def test_public_coda_and_beast():
     assert ours.to_dict() == pytest.approx(theirs.to_dict())
 
 
+def test_one_short_chain_lacks_an_ess_only_for_being_short():
+    verdict = Verdict("reduce", save({"x": normal(1, 10)}))
+    assert "ESS of x is undefined (too short: ESS and MCSE need 12 draws in each chain)." in (
+        verdict.text)
+
+
 def write_emcee(x, planned, name="mcmc"):
     """Of x[step, walker, parameter], in a run that was stopped early."""
     with h5py.File("emcee.h5", "w") as file:

@@ -247,7 +247,7 @@ def test_the_overview_shows_the_digits_that_the_spread_calls_for():
     x = normal(4, 500)
     x = (x - x.mean()) / x.std(ddof=1)
     text = mcsweep("reduce", save({"far": 1e9 + 0.125 + x / 100, "tiny": 1e-20 * (x + 5)})).stdout
-    far, tiny = (line.split() for line in text.splitlines()[-2:])
+    far, tiny = (line.split() for line in text.splitlines()[-3:-1])
     assert far[:3] == ["far", "1000000000.1250", "0.0100"]
     assert tiny[:3] == ["tiny", "5.00e-20", "1.00e-20"]
 

@@ -35,7 +35,9 @@ int mc_request_of(const struct mc_settings *settings, struct mc_request *request
         .probability_count = settings->probs.count,
         .probabilities = settings->probs.values,
         .covariances = covariances_for(settings),
-        .multivariate = mc_settings_show_curve(settings) ? MC_MOST_MULTIVARIATE : 0,
+        .multivariate = mc_settings_show_curve(settings)     ? MC_MOST_MULTIVARIATE
+                        : settings->table == MC_SHOW_SUMMARY ? MC_UNASKED_MULTIVARIATE
+                                                             : 0,
         .step_size = settings->step.kind == MC_ONE_STEP ? settings->step.value : 0,
         .best_only = settings->step.kind == MC_BEST_STEP,
     };

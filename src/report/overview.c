@@ -257,6 +257,12 @@ static void print_variables(FILE *out, struct mc_arena *arena, const struct mc_r
                 result->columns - listed);
 }
 
+static void print_r_minus_1(FILE *out, const struct mc_point *best)
+{
+    if (!isnan(best->r_minus_1))
+        fprintf(out, "Gelman and Rubin's R-1 over all parameters is %.2g.\n", best->r_minus_1);
+}
+
 static void covariance_rows(const void *source, mc_row_handler *handle, void *context)
 {
     const struct mc_result *result = source;
@@ -310,5 +316,6 @@ void mc_print_overview(FILE *out, const struct mc_result *result)
         fprintf(out, "Next:\n  %s\n", command);
     print_probabilities(out, result);
     print_variables(out, &arena, result);
+    print_r_minus_1(out, result->best);
     print_covariance(out, result);
 }

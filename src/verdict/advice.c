@@ -141,10 +141,14 @@ static void say_undefined(struct advice *advice)
     bool rhat = isnan(totals->rhat);
     size_t column = rhat ? totals->rhat_column : totals->ess_column;
     bool is_lp = rhat ? totals->rhat_of_lp : totals->ess_of_lp;
+    struct mc_summary causes = is_lp ? *advice->best->lp : advice->best->variables[column];
+    unsigned of_others =
+        MC_REASON_ONE_CHAIN | MC_REASON_FOLDED_CONSTANT | MC_REASON_TAIL_CONSTANT |
+        MC_REASON_SQUARES_CONSTANT | MC_REASON_ESS_CAPPED |
+        (rhat ? MC_REASON_SHORT_FOR_ESS : MC_REASON_SHORT_FOR_RHAT | MC_REASON_ONE_SUPERCHAIN);
+    causes.reasons &= ~of_others;
     SAY_OF(column, "The %s of %s is undefined (%s).", rhat ? rhat_name(advice->best) : "ESS",
-           name_of(advice, column, is_lp),
-           mc_variable_note(advice->arena,
-                            is_lp ? advice->best->lp : &advice->best->variables[column]));
+           name_of(advice, column, is_lp), mc_variable_note(advice->arena, &causes));
 }
 
 static void say_not_converged(struct advice *advice)

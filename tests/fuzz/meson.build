@@ -4,6 +4,7 @@ fuzz_targets = {
   'config': 30000,
   'data': 30000,
   'draws': 15000,
+  'emcee': 2000,
   'flags': 30000,
   'stored': 1000,
 }
