@@ -3,10 +3,13 @@ sources += files(
 )
 
 lane_sources += files(
+  'annealing.c',
+  'clustering.c',
   'coordinates.c',
   'covariance.c',
   'gradient_init.c',
   'gradient_warmup.c',
+  'jumping.c',
   'ladder.c',
   'lbfgs.c',
   'low_rank.c',
@@ -15,7 +18,10 @@ lane_sources += files(
   'mode_search.c',
   'moments.c',
   'optimiser.c',
+  'particle_fit.c',
   'pathfinder.c',
+  'population.c',
+  'reference.c',
   'step_tuner.c',
   'walk_init.c',
 )

@@ -3,7 +3,7 @@
 #include "adapt/pathfinder.h"
 #include "base/size.h"
 
-#include <math.h>
+#include <mcsweep/maths.h>
 
 enum { OWN = 1, FIRST_MODE = 2, FEW_PROBES = 2 };
 /* Far below any weight that matters, since a normal approximation can underrate a mode. */
@@ -25,17 +25,13 @@ static const struct round {
 } rounds[] = {{START_RANGE, 64}, {MIRRORED, 64}, {NEARBY, 32},         {START_RANGE, FEW_PROBES},
               {START_RANGE, 64}, {DISTANT, 32},  {NEARBY, FEW_PROBES}, {MIRRORED, FEW_PROBES}};
 
-size_t mc_mode_search_capacity(size_t dim)
-{
-    return mc_smaller(FIRST_MODE + mc_larger(2000 / mc_triangle(dim + 1), 8), MC_MOST_COMPONENTS);
-}
-
 struct mc_mode_search mc_mode_search_describe(struct mc_layout *layout,
                                               const struct mc_mixture *mixture,
-                                              const struct mc_optimiser *optimiser)
+                                              const struct mc_optimiser *optimiser,
+                                              const char *name)
 {
     struct mc_mode_search modes = {.mixture = mixture, .optimiser = optimiser};
-    modes.count = mc_layout_index(layout, "modes", 0, mixture->capacity - FIRST_MODE);
+    modes.count = mc_layout_index(layout, name, 0, mixture->capacity - FIRST_MODE);
     modes.height = mc_layout_state(layout, mixture->capacity);
     modes.earlier_lp = mc_layout_state(layout, 1);
     modes.surprise = mc_layout_scratch(layout, 1);
@@ -326,4 +322,29 @@ void mc_mode_search_adopt(const struct mc_mode_search *modes, struct mc_batch *b
             compact(modes, v, lane);
         mc_mixture_refresh(modes->mixture, batch, v);
     }
+}
+
+mc_real mc_mode_search_supplement(const struct mc_mode_search *modes, const struct mc_mixture *fit,
+                                  size_t v, mc_mask lanes, mc_real log_integral)
+{
+    /* In a fit that has the mode, the density at its peak is too low by less than this. */
+    double shortfall = 3 + (double)fit->dim / 4;
+    mc_mask found;
+    mc_real last = fit->last[v];
+    for (size_t k = FIRST_MODE; mc_any(found = lanes & has_mode(modes, v, k)); k++) {
+        struct mc_component *peak = mc_mixture_component(modes->mixture, v, k);
+        mc_real log_weight =
+            log_mass(modes, v, k) + (double)fit->dim * MC_LOG_SQRT_2PI - log_integral;
+        found &= (log_weight > least_log_weight) & (last + 1 < (double)fit->capacity) &
+                 (*height(modes, v, k) - log_integral >
+                  mc_mixture_lpdf(fit, v, mc_mean_of(peak)) + shortfall);
+        last += mc_indicator(found);
+        peak->weight = mc_select(found, mc_exp(mc_min(log_weight, mc_splat(0))), peak->weight);
+        for (size_t place = 2; mc_any(found & (last >= (double)place)); place++)
+            mc_copy_where(found & (last == (double)place), (mc_real *)peak,
+                          (mc_real *)mc_mixture_component(fit, v, place), fit->width);
+    }
+    mc_real added = last - fit->last[v];
+    fit->last[v] = last;
+    return added;
 }

@@ -16,14 +16,12 @@ struct mc_mode_search {
     struct mc_component *candidate;
 };
 
-/* The capacity that a fit needs, for as many modes as a chain's memory can afford. */
-#define mc_mode_search_capacity MC_VARIANT(mc_mode_search_capacity)
-size_t mc_mode_search_capacity(size_t dim);
-
+/* The count of modes is reported unless `name` is NULL. */
 #define mc_mode_search_describe MC_VARIANT(mc_mode_search_describe)
 struct mc_mode_search mc_mode_search_describe(struct mc_layout *layout,
                                               const struct mc_mixture *mixture,
-                                              const struct mc_optimiser *optimiser);
+                                              const struct mc_optimiser *optimiser,
+                                              const char *name);
 
 /* One optimisation for each chain. Rounds count from 0, and differ in where they start. */
 #define mc_mode_search_round MC_VARIANT(mc_mode_search_round)
@@ -35,3 +33,9 @@ void mc_mode_search_round(const struct mc_mode_search *modes, struct mc_batch *b
  * and never return. */
 #define mc_mode_search_adopt MC_VARIANT(mc_mode_search_adopt)
 void mc_mode_search_adopt(const struct mc_mode_search *modes, struct mc_batch *batch);
+
+/* Or instead: adds to another fit, in these lanes, the modes that it lacks. `log_integral` is the
+ * mass that it stands for. Returns how many; the fit must then be refreshed. */
+#define mc_mode_search_supplement MC_VARIANT(mc_mode_search_supplement)
+mc_real mc_mode_search_supplement(const struct mc_mode_search *modes, const struct mc_mixture *fit,
+                                  size_t v, mc_mask lanes, mc_real log_integral);

@@ -31,6 +31,7 @@ struct mc_own_statistic {
     const char *name;
     bool listed; /* as a column of the chains table */
     bool is_count;
+    double scale; /* optional: a person needs it to about a hundredth of this */
 };
 
 /* A column of the curve. */
@@ -38,6 +39,13 @@ struct mc_own_column {
     const char *name, *meaning;
     bool is_count;
     double (*value)(const struct mc_findings *findings);
+    double scale; /* likewise */
+};
+
+/* The logarithm of the density's integral. */
+struct mc_log_evidence {
+    double value, se;   /* NaN if it is undefined */
+    const char *reason; /* for that */
 };
 
 struct mc_sampler {
@@ -68,6 +76,8 @@ struct mc_sampler {
     const char *(*objection)(const struct mc_findings *findings, double ess);
     /* How many chains lack a mode that others have, given the least ESS. Any fails the run. */
     size_t (*chains_missing_modes)(const struct mc_findings *findings, double ess);
+    /* Optional. With it, a model keeps all its constants, and views compare the runs. */
+    struct mc_log_evidence (*evidence)(const struct mc_findings *findings);
 
     /* Optional. Checks the options against the model and builds read-only tables, which all
      * threads then find in batch->prepared. */

@@ -13,11 +13,21 @@ static const double equal_share = 0.1;
      : (dim) == 2 ? function(2, __VA_ARGS__)                                                       \
                   : function(dim, __VA_ARGS__))
 
+/* Of 4^2 Gamma(2 + dim / 2) / pi^(dim / 2). */
+static double log_constant_of(size_t dim)
+{
+    mc_real sum = mc_log(mc_splat(dim % 2 ? 12 : 16));
+    for (size_t i = 2 + dim % 2; i <= dim; i += 2)
+        sum += mc_log(mc_splat((1 + 0.5 * (double)i) / M_PI));
+    return sum[0];
+}
+
 struct mc_mixture mc_mixture_describe(struct mc_layout *layout, size_t dim, const double *period,
                                       size_t capacity)
 {
     size_t reading = sizeof(struct mc_mixture_density) / sizeof(mc_real);
     struct mc_mixture mixture = {.dim = dim, .capacity = capacity, .period = period};
+    mixture.log_constant = log_constant_of(dim);
     mixture.width = sizeof(struct mc_component) / sizeof(mc_real) + dim + 2 * mc_triangle(dim);
     mixture.components = mc_layout_state(layout, capacity * mixture.width);
     mixture.last = mc_layout_index(layout, NULL, 1, capacity - 1);
@@ -71,6 +81,27 @@ MC_INLINE struct mc_mixture_density density_at(size_t dim, const struct mc_mixtu
     return reading;
 }
 
+struct mc_mixture_density mc_mixture_density_at(const struct mc_mixture *mixture, size_t v,
+                                                const mc_real *point)
+{
+    return WITH_DIM(mixture->dim, density_at, mixture, v, point);
+}
+
+mc_real mc_mixture_lpdf(const struct mc_mixture *mixture, size_t v, const mc_real *point)
+{
+    struct mc_mixture_density reading = mc_mixture_density_at(mixture, v, point);
+    return mixture->log_constant + mc_log(reading.sum) -
+           0.5 * (double)(FREEDOM + mixture->dim) * mc_log(reading.least);
+}
+
+void mc_mixture_copy(const struct mc_mixture *from, const struct mc_mixture *to, size_t v,
+                     mc_mask lanes)
+{
+    size_t size = from->capacity * from->width;
+    mc_copy_where(lanes, &from->components[v * size], &to->components[v * size], size);
+    mc_copy_where(lanes, &from->last[v], &to->last[v], 1);
+}
+
 void mc_component_measure(struct mc_component *component, size_t dim)
 {
     mc_lower_invert(mc_factor_of(component, dim), mc_whitener_of(component, dim), dim);
@@ -107,7 +138,19 @@ static void place_wide(const struct mc_mixture *mixture, size_t v)
         factor[i] *= wide_stretch;
 }
 
-void mc_mixture_refresh(const struct mc_mixture *mixture, const struct mc_batch *batch, size_t v)
+/* The whitener lends its room. */
+static void limit_angles(const struct mc_mixture *mixture, struct mc_component *component,
+                         mc_mask lanes)
+{
+    size_t dim = mixture->dim;
+    mc_real *factor = mc_factor_of(component, dim), *limited = mc_whitener_of(component, dim);
+    mc_copy_all(factor, limited, mc_triangle(dim));
+    mc_limit_factor(mixture->period, dim, limited);
+    mc_copy_where(lanes, limited, factor, mc_triangle(dim));
+}
+
+void mc_mixture_refresh_where(const struct mc_mixture *mixture, const struct mc_batch *batch,
+                              size_t v, mc_mask changed)
 {
     size_t dim = mixture->dim;
     mc_real total = {0}, threshold = {0};
@@ -115,21 +158,23 @@ void mc_mixture_refresh(const struct mc_mixture *mixture, const struct mc_batch 
     for (size_t k = 1; mc_any(lanes = mc_mixture_has(mixture, v, k)); k++)
         total += mc_select(lanes, mc_mixture_component(mixture, v, k)->weight, mc_splat(0));
     for (size_t k = 1; mc_any(lanes = mc_mixture_has(mixture, v, k)); k++)
-        mc_mixture_component(mixture, v, k)->weight /= mc_select(lanes, total, mc_splat(1));
+        mc_mixture_component(mixture, v, k)->weight /=
+            mc_select(lanes & changed, total, mc_splat(1));
     place_wide(mixture, v);
     for (size_t k = 0; mc_any(mc_mixture_has(mixture, v, k)); k++) {
         struct mc_component *component = mc_mixture_component(mixture, v, k);
         mc_real share = k == MC_WIDE ? mc_splat(wide_share)
                                      : (1 - wide_share - equal_share) * component->weight +
                                            equal_share / mixture->last[v];
-        mc_limit_factor(mixture->period, dim, mc_factor_of(component, dim));
+        if (mixture->period)
+            limit_angles(mixture, component, k == MC_WIDE ? ~(mc_mask){0} : changed);
         mc_component_measure(component, dim);
         component->base =
             mc_exp((component->log_volume - mc_log(share)) * (2 / (double)(FREEDOM + dim)));
         component->threshold = threshold;
         threshold += share;
     }
-    mixture->here[v] = density_at(dim, mixture, v, &batch->position[v * dim]);
+    mixture->here[v] = mc_mixture_density_at(mixture, v, &batch->position[v * dim]);
 }
 
 /* Proposes stretch[v] times the source component's factor times normal noise, added to the
@@ -161,6 +206,8 @@ MC_INLINE void propose(size_t dim, const struct mc_mixture *mixture, struct mc_b
     batch->exploring = mc_batch_warming_up(batch) ? batch->active : local ? NULL : mixture->remote;
     mc_batch_density(batch, batch->active, mixture->walk.proposal, mixture->walk.proposal_lp);
     batch->exploring = NULL;
+    if (mixture->retarget)
+        mixture->retarget(mixture, batch);
     for (size_t v = 0; v < vectors; v++)
         mixture->there[v] = density_at(dim, mixture, v, &mixture->walk.proposal[v * dim]);
 }
@@ -177,7 +224,7 @@ MC_INLINE void decide(const struct mc_mixture *mixture, struct mc_batch *batch, 
     here->home = mc_select(accepted, there->home, here->home);
 }
 
-MC_INLINE void jump(size_t dim, const struct mc_mixture *mixture, struct mc_batch *batch)
+MC_INLINE void propose_jump(size_t dim, const struct mc_mixture *mixture, struct mc_batch *batch)
 {
     size_t vectors = batch->vectors;
     for (size_t v = 0; v < vectors; v++) {
@@ -197,6 +244,17 @@ MC_INLINE void jump(size_t dim, const struct mc_mixture *mixture, struct mc_batc
         mixture->remote[v] = (mixture->source[v] == MC_WIDE) | (mixture->stretch[v] > 2);
     }
     propose(dim, mixture, batch, mixture->source, 1, mixture->stretch, false);
+}
+
+void mc_mixture_draw(const struct mc_mixture *mixture, struct mc_batch *batch)
+{
+    propose_jump(mixture->dim, mixture, batch);
+}
+
+MC_INLINE void jump(size_t dim, const struct mc_mixture *mixture, struct mc_batch *batch)
+{
+    size_t vectors = batch->vectors;
+    propose_jump(dim, mixture, batch);
     for (size_t v = 0; v < vectors; v++) {
         const struct mc_mixture_density *here = &mixture->here[v], *there = &mixture->there[v];
         mixture->log_ratio[v] = mc_log(here->sum / there->sum) +

@@ -26,6 +26,7 @@ struct mc_mixture_density {
 
 struct mc_mixture {
     size_t dim, capacity, width;
+    double log_constant;             /* that normalises the density */
     const double *period;            /* the model's */
     mc_real *components;             /* [vectors][capacity][width] */
     mc_real *last;                   /* the index of each chain's last component */
@@ -37,6 +38,10 @@ struct mc_mixture {
     mc_mask *overshot;                /* so the proposal is none */
     mc_real *noise, *source, *stretch, *log_ratio;
     mc_mask *remote; /* a jump into the far tails */
+
+    /* Optional, for moves on another target than the posterior, whose log density batch->lp then
+     * holds: turns walk.proposal_lp into that. */
+    void (*retarget)(const struct mc_mixture *mixture, const struct mc_batch *batch);
 };
 
 MC_INLINE struct mc_component *mc_mixture_component(const struct mc_mixture *mixture, size_t v,
@@ -101,9 +106,33 @@ struct mc_mixture mc_mixture_describe(struct mc_layout *layout, size_t dim, cons
 void mc_component_measure(struct mc_component *component, size_t dim);
 
 /* Call this after any change to the weights, means or factors of vector v. It scales the weights
- * to a sum of 1, and places the wide component. */
-#define mc_mixture_refresh MC_VARIANT(mc_mixture_refresh)
-void mc_mixture_refresh(const struct mc_mixture *mixture, const struct mc_batch *batch, size_t v);
+ * to a sum of 1, and places the wide component. Lanes that have not changed keep their bits. */
+#define mc_mixture_refresh_where MC_VARIANT(mc_mixture_refresh_where)
+void mc_mixture_refresh_where(const struct mc_mixture *mixture, const struct mc_batch *batch,
+                              size_t v, mc_mask changed);
+
+static inline void mc_mixture_refresh(const struct mc_mixture *mixture,
+                                      const struct mc_batch *batch, size_t v)
+{
+    mc_mixture_refresh_where(mixture, batch, v, ~(mc_mask){0});
+}
+
+/* What the mixture of vector v says of point[dim]. */
+#define mc_mixture_density_at MC_VARIANT(mc_mixture_density_at)
+struct mc_mixture_density mc_mixture_density_at(const struct mc_mixture *mixture, size_t v,
+                                                const mc_real *point);
+
+#define mc_mixture_lpdf MC_VARIANT(mc_mixture_lpdf)
+mc_real mc_mixture_lpdf(const struct mc_mixture *mixture, size_t v, const mc_real *point);
+
+/* Between mixtures of one capacity. */
+#define mc_mixture_copy MC_VARIANT(mc_mixture_copy)
+void mc_mixture_copy(const struct mc_mixture *from, const struct mc_mixture *to, size_t v,
+                     mc_mask lanes);
+
+/* Leaves a draw and its lp in `walk`. */
+#define mc_mixture_draw MC_VARIANT(mc_mixture_draw)
+void mc_mixture_draw(const struct mc_mixture *mixture, struct mc_batch *batch);
 
 /* Each is a whole transition. A jump proposes a draw from the mixture. A local step has the shape
  * of the position's home component, times step[vectors]. */

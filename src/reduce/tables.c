@@ -121,7 +121,8 @@ static void add_own_columns(struct listing *listing)
         bool own = is_sampler_of(sampler, listing->result);
         for (const struct mc_own_column *c = sampler->columns; c && c->name; c++)
             mc_add_number(&listing->row, c->name, c->is_count ? MC_CELL_COUNT : MC_CELL_ESTIMATE,
-                          own ? c->value(&findings) : NAN);
+                          own ? c->value(&findings) : NAN)
+                ->scale = c->scale;
     }
 }
 
@@ -132,9 +133,11 @@ static void add_own_statistics(struct listing *listing, const struct mc_chain_fa
         bool own = is_sampler_of(sampler, listing->result);
         for (size_t i = 0; i < MC_OWN_STATISTICS; i++) {
             struct mc_own_statistic statistic = sampler->statistics[i];
-            add_if(statistic.listed, &listing->row, statistic.name,
-                   statistic.is_count ? MC_CELL_COUNT : MC_CELL_ESTIMATE,
-                   own ? facts->own[i] : NAN);
+            if (statistic.listed)
+                mc_add_number(&listing->row, statistic.name,
+                              statistic.is_count ? MC_CELL_COUNT : MC_CELL_ESTIMATE,
+                              own ? facts->own[i] : NAN)
+                    ->scale = statistic.scale;
         }
     }
 }

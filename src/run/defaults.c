@@ -77,6 +77,9 @@ static struct mc_run_defaults pointwise_defaults(const struct mc_model *model, c
     struct mc_run_defaults defaults = {.sampler = sampler, .chains = model->vectorized ? 0 : 8};
     const struct mc_sampler *kernel = mc_sampler_named(sampler, model->simd);
     defaults.draws = kernel->long_moves ? 1000 : 1000 * mc_smaller(2 + model->dim, 20);
+    /* The evidence's standard error comes from the spread between chains. */
+    if (kernel->evidence)
+        defaults.chains *= 2;
     if (kernel->searches_modes)
         defaults.warmup = mc_larger(500, mc_divide_up(model->dim * model->dim, 2));
     return defaults;

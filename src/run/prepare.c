@@ -1,6 +1,8 @@
 #include "run/prepare.h"
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "config/samplers.h"
 #include "input/data.h"
 #include "parallel/ranks.h"
 #include "run/defaults.h"
@@ -8,6 +10,11 @@
 #include "run/memory.h"
 #include "run/named_covariance.h"
 #include "run/pilot.h"
+
+static bool gives_evidence(const struct mc_settings *settings, enum mc_simd simd)
+{
+    return settings->sampler && mc_sampler_named(settings->sampler, simd)->evidence;
+}
 
 int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *settings,
                        enum mc_simd simd, const struct mc_model **model, struct mc_error *err)
@@ -22,6 +29,7 @@ int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *setting
                                        .callback = settings->callback,
                                        .command = settings->own_path,
                                        .seed = settings->seed,
+                                       .normalised = gives_evidence(settings, simd),
                                        .simd = simd};
     return mc_agree(mc_model_open(arena, &request, model, err), err);
 }
@@ -46,6 +54,15 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
         struct mc_run_defaults defaults = mc_defaults_for(settings, model);
         MC_TRY(mc_agree(mc_settings_complete(arena, defaults, settings, err), err));
     }
+    if (settings->pilot && gives_evidence(settings, model->simd))
+        return mc_fail(
+            err, MC_BAD_INPUT,
+            "%s takes no pilot, since it anneals from the range of starts; leave pilot out",
+            settings->sampler);
+    /* An existing output may have decided the sampler only now. */
+    if (!given->sampler && gives_evidence(settings, model->simd) &&
+        mc_ends_with(settings->model, ".stan"))
+        MC_TRY(mc_plan_open_model(arena, settings, model->simd, &plan->job.model, err));
     MC_TRY(mc_agree(mc_match_proposal_covariance(arena, &settings->options, model, err), err));
     MC_TRY(mc_find_pilot(arena, plan, err));
     MC_TRY(mc_plan_lay_out(arena, plan, err));

@@ -9,6 +9,7 @@ samplers = [
   'mala',
   'hmc',
   'nuts',
+  'smc',
 ]
 
 each_sampler = []

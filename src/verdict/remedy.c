@@ -63,7 +63,7 @@ static void change_sampler(struct diagnosis *d, const char *name)
 
 static bool can_take_pilot(const struct diagnosis *d)
 {
-    return d->sampler && !*setting(d, "pilot") && !d->best->lp;
+    return d->sampler && !d->sampler->evidence && !*setting(d, "pilot") && !d->best->lp;
 }
 
 static void add_pilot(struct diagnosis *d)
