@@ -11,6 +11,7 @@ static void print_overviews(const struct mc_results *results)
             printf("%s== %s ==\n", r ? "\n" : "", mc_printable(&arena, results->results[r].label));
         mc_print_overview(stdout, &results->results[r]);
     }
+    mc_print_evidences(stdout, results);
 }
 
 /* CSV holds one table: unless one is named, the curve if there is any to speak of. */

@@ -3,6 +3,7 @@ sources += files(
   'csv.c',
   'draws_csv.c',
   'draws_getdist.c',
+  'evidences.c',
   'json.c',
   'numbers.c',
   'overview.c',

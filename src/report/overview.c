@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "reduce/stored.h"
 #include "report/aligned.h"
+#include "report/evidences.h"
 #include "report/numbers.h"
 #include "report/views.h"
 #include "verdict/advice.h"
@@ -318,4 +319,13 @@ void mc_print_overview(FILE *out, const struct mc_result *result)
     print_variables(out, &arena, result);
     print_r_minus_1(out, result->best);
     print_covariance(out, result);
+}
+
+void mc_print_evidences(FILE *out, const struct mc_results *results)
+{
+    if (!mc_has_evidences(results))
+        return;
+    fputs("\n== evidence ==\n", out);
+    mc_print_aligned(out, mc_evidence_rows, &(struct mc_evidences){.results = results});
+    print_wrapped(out, MC_EVIDENCE_REMARK);
 }

@@ -100,7 +100,8 @@ static void advise(struct mc_findings *found)
                   "The log evidence is %.3f, with a standard error of %.3f. It is that of the "
                   "density as written, so comparing models needs normalised priors.%s",
                   evidence.value, evidence.se,
-                  found->disagree ? " While chains disagree, it may lack mass that they all miss." : "");
+                  found->disagree ? " While chains disagree, it may lack mass that they all miss."
+                                  : "");
     mc_jumping_advise(found, "more particles lose fewer");
 }
 

@@ -1,5 +1,6 @@
 #include "base/path.h"
 #include "base/size.h"
+#include "report/evidences.h"
 #include "report/html/assets.h"
 #include "report/html/curves.h"
 #include "report/html/details.h"
@@ -157,6 +158,23 @@ static void write_answers(const struct page *page)
     fputs("</dl></div>\n", out);
 }
 
+static void add_evidence(void *table, const struct mc_cell *cells, size_t count)
+{
+    mc_table_add(table, cells, count, false);
+}
+
+static void write_evidences(const struct page *page)
+{
+    if (!mc_has_evidences(page->report->results))
+        return;
+    struct mc_html_table table = {.arena = page->arena};
+    mc_evidence_rows(&(struct mc_evidences){page->report->results, page->labels}, add_evidence,
+                     &table);
+    fputs("<h2 id=\"evidence\">Evidence</h2>\n", page->out);
+    mc_table_write(page->out, &table, "evidence");
+    mc_put_element(page->out, "p class=\"note\"", MC_EVIDENCE_REMARK);
+}
+
 /* For the names of saved plots. Runs in several folders often have one name. */
 static const char *file_stem(const struct page *page, size_t r)
 {
@@ -290,6 +308,7 @@ int mc_write_page(FILE *out, const struct mc_report *report, struct mc_error *er
     if (page.count > 1) {
         write_answers(&page);
         write_options(&page);
+        write_evidences(&page);
         write_curves(&page);
     }
     size_t r = 0;
