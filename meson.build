@@ -1,4 +1,4 @@
-project('mcsweep', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=1.0',
+project('mcsweep', 'c', version: '0.2.0', license: 'MIT', meson_version: '>=1.0',
         default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2',
                           'pkgconfig.relocatable=true'])
 

@@ -49,11 +49,12 @@ def build(compiler, source, *packages):
 
 
 def run_example(name):
-    """What the manual's program prints, when it is built by the commands that follow it."""
+    """What an example prints, when it is built by the manual's commands."""
     page = blocks(ROOT / "docs/library.md")
-    index = [block.file for block in page].index(name)
-    Path(name).write_text(page[index].text)
-    return call("bash", "-ec", page[index + 1].text)
+    listed = [block.text for block in page if block.file == name]
+    Path(name).write_text(listed[0] if listed else (ROOT / "configs/library" / name).read_text())
+    commands, = (block.text for block in page if block.language == "bash" and name in block.text)
+    return call("bash", "-ec", commands)
 
 
 def assert_means_of_the_example(mu, sigma):

@@ -1,4 +1,22 @@
-/* Parses the definitions in library/, whose notation docs/stan-compiler.md gives. */
+/* Parses the definitions in library/. Their notation is Stan's, with these differences:
+ *
+ * - Before a parameter's name stands its type: real (the default, to which integers are promoted),
+ *   int, scalar (either), vector, row_vector, matrix, list (one axis), table (two) or any. Another
+ *   word D calls check_D. The first definition that fits is used.
+ * - Given containers for scalars, a function applies to each element. Names that end in _lpdf,
+ *   _lpmf, _lcdf or _lccdf sum, _cdf multiplies, and _rng makes an array.
+ * - `let x = e;` names a value, and `var x = e;` makes a variable of its type and sizes. A
+ *   container is computed wherever an element is used, unless it is a var or passes through store.
+ * - vector(i in 1:n, e) builds a container, as do row_vector, matrix and array. Any other
+ *   f(i in 1:n, e) takes the array.
+ * - `c ? a : b` branches; select(c, a, b), && and || compute both sides. There is no ^, and commas
+ *   stand for |.
+ * - A quoted name is a function of the lane headers. partials(...) after a body gives the
+ *   derivatives by each parameter, in terms of them, its lets and `result`.
+ * - require(c, message...) rejects the point unless c, insist ends the run, and supported declines
+ *   the program. unsupported("what") is a value that declines it if it is needed.
+ * - draw("mc_draw_gamma", shape) is a random variate from variates.h.
+ * - X_log_tail(int upper, ...) defines X_lcdf, X_lccdf and X_cdf at once. */
 #include "base/size.h"
 #include "base/text.h"
 #include "stan/read/ast.h"
