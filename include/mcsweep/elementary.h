@@ -1,5 +1,5 @@
 /* exp and log on lanes, inline because most densities spend their time in them.
- * The polynomials are Chebyshev fits, and every result is within 2 ulp. */
+ * The polynomials are Chebyshev fits, and exp and log are within 2 ulp. */
 #pragma once
 
 #include <mcsweep/lanes.h>
@@ -28,6 +28,15 @@ MC_INLINE mc_real mc_polynomial(mc_real x, const double *c, int count)
     return terms[0];
 }
 
+/* x is the result plus *exponent times log(2). */
+MC_INLINE mc_real mc_exp_remainder(mc_real x, mc_bits *exponent)
+{
+    mc_real rounded = mc_fma(x, mc_splat(0x1.71547652b82fep0), mc_splat(MC_ROUNDER));
+    mc_real k = rounded - MC_ROUNDER;
+    *exponent = (mc_bits)rounded;
+    return mc_fma(k, mc_splat(-MC_LN2_LOW), mc_fma(k, mc_splat(-MC_LN2_HIGH), x));
+}
+
 /* exp(x) is the result times 2 to the power *exponent. */
 MC_INLINE mc_real mc_exp_fraction(mc_real x, mc_bits *exponent)
 {
@@ -35,10 +44,7 @@ MC_INLINE mc_real mc_exp_fraction(mc_real x, mc_bits *exponent)
                                0x1.11111111109a8p-7,  0x1.6c16c1788bf23p-10, 0x1.a01a01a7ca5bcp-13,
                                0x1.a019b90cc92ddp-16, 0x1.71de0d9a8c192p-19, 0x1.289185d56fac2p-22,
                                0x1.af38d30d2324bp-26};
-    mc_real rounded = mc_fma(x, mc_splat(0x1.71547652b82fep0), mc_splat(MC_ROUNDER));
-    mc_real k = rounded - MC_ROUNDER;
-    mc_real r = mc_fma(k, mc_splat(-MC_LN2_LOW), mc_fma(k, mc_splat(-MC_LN2_HIGH), x));
-    *exponent = (mc_bits)rounded;
+    mc_real r = mc_exp_remainder(x, exponent);
     return 1 + mc_fma(r * r, mc_polynomial(r, c, 10), r);
 }
 
@@ -96,23 +102,39 @@ MC_INLINE mc_real mc_log(mc_real x)
     return mc_select(x < 0, mc_splat(__builtin_nan("")), mc_select(mc_is_finite(x), y, x));
 }
 
-/* log(1 + t) for t from 0 to 1. */
-MC_INLINE mc_real mc_log1p_of_fraction(mc_real t)
+/* 2 atanh(s) / s - 2 + offset, for s from 0 to 1/3. */
+MC_INLINE mc_real mc_atanh_series(mc_real s, mc_real offset)
 {
     static const double c[] = {0x1.5555555555555p-1, 0x1.999999999a3ddp-2, 0x1.24924923d44c6p-2,
                                0x1.c71c727143318p-3, 0x1.745cf0b0e03bdp-3, 0x1.3b18b294bebf9p-3,
                                0x1.10ac75dc602b1p-3, 0x1.eb905e8575054p-4, 0x1.687a6e7c95176p-4,
                                0x1.4b0a26c5f2aefp-3};
     /* The floor is below rounding, and keeps powers of z from being subnormal, which is slow. */
-    mc_real s = t / (2 + t), z = mc_fma(s, s, mc_splat(0x1p-60));
-    return mc_fma(s, mc_fma(z, mc_polynomial(z, c, 10), -t), t);
+    mc_real z = mc_fma(s, s, mc_splat(0x1p-60));
+    return mc_fma(z, mc_polynomial(z, c, 10), offset);
 }
 
-/* log(exp(a) + exp(b)) without overflow. */
+/* log(1 + t) for t from 0 to 1. */
+MC_INLINE mc_real mc_log1p_of_fraction(mc_real t)
+{
+    mc_real s = t / (2 + t);
+    return mc_fma(s, mc_atanh_series(s, -t), t);
+}
+
+/* log(exp(a) + exp(b)) without overflow. With t = exp(-|a - b|) as a Pade approximant, one division
+ * gives s = t / (2 + t), and log(1 + t) = 2 atanh(s). */
 MC_INLINE mc_real mc_log_sum_exp(mc_real a, mc_real b)
 {
-    /* A NaN reaches one of the two, and equal infinities make none. */
-    mc_real high = mc_max(a, b), low = mc_min(b, a);
-    mc_real gap = (mc_real)((low != high) & (mc_mask)(low - high));
-    return high + mc_log1p_of_fraction(mc_exp_of_negative(gap));
+    mc_bits exponent;
+    /* The floor also replaces the NaN that equal infinities make. */
+    mc_real gap = mc_max((mc_real)((mc_mask)(a - b) | INT64_MIN), mc_splat(-700));
+    mc_real r = mc_exp_remainder(gap, &exponent), q = r * r;
+    mc_real even = mc_fma(mc_fma(q + 840, q, mc_splat(75600)), q, mc_splat(665280));
+    mc_real odd = mc_fma(mc_fma(q, mc_splat(42), mc_splat(10080)), q, mc_splat(332640));
+    mc_real above = mc_fma(r, odd, even), below = mc_fma(-r, odd, even);
+    mc_real half_power = mc_power_of_two(exponent - 1);
+    mc_real s = above * half_power / mc_fma(above, half_power, below);
+    /* The maximum loses a NaN in a, and all ones are a NaN too. */
+    mc_real high = (mc_real)((mc_mask)mc_max(a, b) | mc_is_nan(a));
+    return mc_fma(s, mc_atanh_series(s, mc_splat(2)), high);
 }

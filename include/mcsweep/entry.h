@@ -17,7 +17,29 @@
 #define MC_MARK_FIELDS(p) (void)(p)
 #endif
 
-/* `width` is the size of one number. */
+/* `width` is the size of one number. GCC's memcpy moves a vector in pieces, and the next load of
+ * the whole then stalls. */
+MC_INLINE void mc_move_number(void *to, const void *from, size_t width)
+{
+    typedef mc_real __attribute__((may_alias, aligned(1))) any_lanes;
+    if (width == sizeof(mc_real))
+        *(any_lanes *)to = *(const any_lanes *)from;
+    else
+        memcpy(to, from, width);
+}
+
+/* For a few vectors, memset takes longer to start than this does to finish. */
+MC_INLINE void mc_clear(void *home, size_t size, size_t width)
+{
+    const mc_real zero = {0};
+    size_t whole = width == sizeof zero ? size - size % width : 0;
+    for (size_t at = 0; at < whole; at += width) {
+        mc_move_number((char *)home + at, &zero, width);
+        __asm__("");
+    }
+    memset((char *)home + whole, 0, size - whole);
+}
+
 MC_INLINE void mc_point_at(void *home, struct mc_slot slot, void *numbers, size_t width)
 {
     void *first = (char *)numbers + slot.index * width;
@@ -41,8 +63,8 @@ MC_INLINE void mc_bind(void *home, size_t home_size, const struct mc_slots *slot
                        size_t width)
 {
     for (size_t i = 0; home_size >= width && i < slots->scalar_count; i++)
-        memcpy((char *)home + slots->scalars[i].offset,
-               (char *)numbers + slots->scalars[i].index * width, width);
+        mc_move_number((char *)home + slots->scalars[i].offset,
+                       (char *)numbers + slots->scalars[i].index * width, width);
     mc_bind_arrays(home, home_size, slots, numbers, width);
 }
 
@@ -51,8 +73,8 @@ MC_INLINE void mc_unbind(const void *home, size_t home_size, const struct mc_slo
                          void *numbers, size_t width)
 {
     for (size_t i = 0; home_size >= width && i < slots->scalar_count; i++)
-        memcpy((char *)numbers + slots->scalars[i].index * width,
-               (const char *)home + slots->scalars[i].offset, width);
+        mc_move_number((char *)numbers + slots->scalars[i].index * width,
+                       (const char *)home + slots->scalars[i].offset, width);
 }
 
 MC_INLINE void mc_bind_scratch(void *p, size_t p_size, const struct mc_binding *binding,
@@ -80,7 +102,8 @@ MC_INLINE bool mc_next_point(const struct mc_binding *binding, const struct mc_p
 
 /* Runs a statement with `p` bound to each point `i` in turn. */
 #define MC_FOR_EACH_POINT(number, statement)                                                       \
-    struct parameters p = {0};                                                                     \
+    struct parameters p;                                                                           \
+    mc_clear(&p, sizeof p, sizeof(number));                                                        \
     mc_bind_scratch(&p, sizeof p, binding, points, sizeof(number));                                \
     for (size_t i = 0; mc_next_point(binding, points, &i, &p, sizeof p, sizeof(number)); i++) {    \
         statement;                                                                                 \
@@ -88,9 +111,9 @@ MC_INLINE bool mc_next_point(const struct mc_binding *binding, const struct mc_p
 
 /* Makes `g` a struct parameters of zeros, whose arrays lie in `gradient`. */
 #define MC_ZEROED(g, number, gradient)                                                             \
-    struct parameters g = {0};                                                                     \
-    for (size_t j = 0; j < binding->columns; j++)                                                  \
-        (gradient)[j] = (number){0};                                                               \
+    struct parameters g;                                                                           \
+    mc_clear(&g, sizeof g, sizeof(number));                                                        \
+    mc_clear(gradient, binding->columns * sizeof(number), sizeof(number));                         \
     mc_bind_arrays(&g, sizeof g, &binding->parameters, gradient, sizeof(number))
 
 /* The entry points are made, though never called, for functions that the model does not give. */

@@ -39,6 +39,7 @@ void mc_learner_describe(struct mc_metric_learner *learner, struct mc_metric_fac
     learner->work[1] = mc_layout_scratch(layout, dim);
     if (kind == MC_METRIC_AUTO || kind == MC_METRIC_DENSE) {
         metric->lower = mc_layout_state(layout, mc_triangle(dim));
+        metric->velocity = mc_layout_scratch(layout, dim);
         learner->position_covariance = mc_moments_describe(layout, dim, true);
         learner->force_covariance = mc_moments_describe(layout, dim, true);
         learner->matrices = mc_layout_scratch(layout, 2 * mc_triangle(dim));

@@ -126,8 +126,9 @@ static hid_t create_dataset(const struct writer *writer, const char *link, enum 
     }
     hid_t dataset = H5Dcreate2(writer->group, link, stored, space, writer->link_creation,
                                writer->creation, H5P_DEFAULT);
+    MC_SCOPED_ID(transfer) = mc_h5_transfer();
     if (count > 0)
-        H5Dwrite(dataset, stored, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+        H5Dwrite(dataset, stored, H5S_ALL, H5S_ALL, transfer, values);
     return dataset;
 }
 

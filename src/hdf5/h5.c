@@ -151,6 +151,14 @@ hid_t mc_h5_properties(hid_t class)
     return creation;
 }
 
+/* HDF5 zeroes its buffers for each conversion, and their default is a megabyte. */
+hid_t mc_h5_transfer(void)
+{
+    hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    H5Pset_buffer(transfer, 1 << 15, NULL, NULL);
+    return transfer;
+}
+
 /* A file that HDF5 fails to close stays half open, and crashes the program when it exits. So the
  * room is tried first. */
 static int try_room(const char *path, size_t bytes, struct mc_error *err)
@@ -308,18 +316,19 @@ struct mc_members mc_h5_attributes(struct mc_arena *arena, hid_t object)
     return sorted(&all);
 }
 
-static bool read_all(hid_t object, hid_t type, void *values)
+static bool read_all(hid_t object, hid_t type, hid_t transfer, void *values)
 {
     if (H5Iget_type(object) == H5I_ATTR)
         return H5Aread(object, type, values) >= 0;
-    return H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+    return H5Dread(object, type, H5S_ALL, H5S_ALL, transfer, values) >= 0;
 }
 
 const struct mc_span *mc_h5_lists(struct mc_arena *arena, hid_t object, size_t count)
 {
     MC_SCOPED_ARENA(scratch);
     struct mc_heap_id *ids = MC_NEW(&scratch, struct mc_heap_id, count);
-    if (!read_all(object, mc_heap_id_type(), ids))
+    MC_SCOPED_ID(transfer) = mc_h5_transfer();
+    if (!read_all(object, mc_heap_id_type(), transfer, ids))
         return NULL;
     MC_SCOPED_ID(file) = H5Iget_file_id(object);
     int fd = mc_h5_descriptor(file);
@@ -344,7 +353,7 @@ const char **mc_h5_texts(struct mc_arena *arena, hid_t object, size_t count)
     }
     size_t width = H5Tget_size(type);
     char *stored = width <= MAX_FIXED_TEXT ? mc_alloc(&scratch, count, width) : NULL;
-    if (!stored || !read_all(object, type, stored))
+    if (!stored || !read_all(object, type, H5P_DEFAULT, stored))
         return NULL;
     for (size_t i = 0; i < count; i++)
         texts[i] =
@@ -370,11 +379,11 @@ struct mc_attribute mc_h5_attribute(struct mc_arena *arena, hid_t object, const 
         found.text = texts ? texts[0] : NULL;
     } else if (class == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_NONE) {
         found.type = MC_ATTRIBUTE_COUNT;
-        if (read_all(attribute, H5T_NATIVE_UINT64, &count))
+        if (read_all(attribute, H5T_NATIVE_UINT64, H5P_DEFAULT, &count))
             found.text = mc_sprintf(arena, "%" PRIu64, count);
     } else if (class == H5T_INTEGER || class == H5T_FLOAT) {
         found.type = MC_ATTRIBUTE_REAL;
-        if (read_all(attribute, H5T_NATIVE_DOUBLE, &real))
+        if (read_all(attribute, H5T_NATIVE_DOUBLE, H5P_DEFAULT, &real))
             found.text = mc_strdup(arena, mc_text_of_number(real).text);
     }
     return found;

@@ -24,6 +24,8 @@ int mc_h5_open(const char *path, unsigned flags, hid_t *file, struct mc_error *e
 int mc_h5_create(const char *path, size_t bytes, hid_t *file, struct mc_error *err);
 /* Creation properties of a file, group or dataset. */
 hid_t mc_h5_properties(hid_t class);
+/* Transfer properties for values of variable length. */
+hid_t mc_h5_transfer(void);
 /* The descriptor of an open file, which HDF5 goes on owning. */
 int mc_h5_descriptor(hid_t file);
 /* Puts all changes on the disk, unless something has failed. */

@@ -58,23 +58,67 @@ MC_INLINE mc_real mc_inner_product(const mc_real *a, const mc_real *b, size_t co
     return (i < count ? mc_fma(a[i], b[i], even) : even) + odd;
 }
 
+/* Rows i and i + 1 of L x, for an even i. Each is summed as by mc_inner_product. */
+MC_INLINE void mc_lower_two_rows(const mc_real *lower, size_t i, const mc_real *x, mc_real *first,
+                                 mc_real *second)
+{
+    const mc_real *a = &lower[mc_triangle(i)], *b = a + i + 1;
+    mc_real a_even = {0}, a_odd = {0}, b_even = {0}, b_odd = {0};
+    for (size_t j = 0; j < i; j += 2) {
+        a_even = mc_fma(a[j], x[j], a_even);
+        a_odd = mc_fma(a[j + 1], x[j + 1], a_odd);
+        b_even = mc_fma(b[j], x[j], b_even);
+        b_odd = mc_fma(b[j + 1], x[j + 1], b_odd);
+    }
+    a_even = mc_fma(a[i], x[i], a_even);
+    *second = mc_fma(b[i], x[i], b_even) + mc_fma(b[i + 1], x[i + 1], b_odd);
+    *first = a_even + a_odd;
+}
+
 /* y = L x */
 MC_INLINE void mc_lower_times(const mc_real *lower, const mc_real *x, mc_real *y, size_t dim)
 {
-    for (size_t i = dim; i-- > 0;)
-        y[i] = mc_inner_product(&lower[mc_triangle(i)], x, i + 1);
+    if (dim % 2)
+        y[dim - 1] = mc_inner_product(&lower[mc_triangle(dim - 1)], x, dim);
+    for (size_t i = dim - dim % 2; i > 0; i -= 2)
+        mc_lower_two_rows(lower, i - 2, x, &y[i - 2], &y[i - 1]);
+}
+
+/* Elements j to j + count of L' x, summed in registers. `count` is a constant up to 4. */
+MC_INLINE void mc_lower_columns(const mc_real *lower, size_t j, size_t count, const mc_real *x,
+                                mc_real *y, size_t dim)
+{
+    mc_real sums[4];
+    const mc_real *row = &lower[mc_diagonal(j)];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+#pragma GCC unroll 4
+        for (size_t k = 0; k < i; k++)
+            sums[k] = mc_fma(row[k], x[j + i], sums[k]);
+        sums[i] = row[i] * x[j + i];
+        row += j + i + 1;
+    }
+    for (size_t i = j + count; i < dim; row += ++i) {
+#pragma GCC unroll 4
+        for (size_t k = 0; k < count; k++)
+            sums[k] = mc_fma(row[k], x[i], sums[k]);
+    }
+#pragma GCC unroll 4
+    for (size_t k = 0; k < count; k++)
+        y[j + k] = sums[k];
 }
 
 /* y = L' x */
 MC_INLINE void mc_lower_transposed_times(const mc_real *lower, const mc_real *x, mc_real *y,
                                          size_t dim)
 {
-    for (size_t i = 0; i < dim; lower += ++i) {
-        mc_real weight = x[i];
-        for (size_t j = 0; j < i; j++)
-            y[j] = mc_fma(lower[j], weight, y[j]);
-        y[i] = lower[i] * weight;
-    }
+    size_t j = 0;
+    for (; j + 4 <= dim; j += 4)
+        mc_lower_columns(lower, j, 4, x, y, dim);
+    if (dim & 2)
+        mc_lower_columns(lower, j, 2, x, y, dim);
+    if (dim & 1)
+        mc_lower_columns(lower, dim - 1, 1, x, y, dim);
 }
 
 /* Solves L y = x. */

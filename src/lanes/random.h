@@ -29,8 +29,10 @@ void mc_random_normals(struct mc_random *random, size_t vectors, mc_real *normal
 /* To draw in some lanes only: draw from a copy, then keep the copy's progress in those lanes. */
 MC_INLINE void mc_random_keep(struct mc_random *random, const struct mc_random *copy, mc_mask used)
 {
-    for (int i = 0; i < 4; i++)
-        random->s[i] = (mc_bits)mc_select(used, (mc_real)copy->s[i], (mc_real)random->s[i]);
+    /* A loop would keep the copy in memory, where GCC writes it in pieces and loads then stall. */
+#define KEEP(i) random->s[i] = (mc_bits)mc_select(used, (mc_real)copy->s[i], (mc_real)random->s[i])
+    KEEP(0), KEEP(1), KEEP(2), KEEP(3);
+#undef KEEP
 }
 
 MC_INLINE mc_bits mc_random_bits(struct mc_random *random)

@@ -1,15 +1,21 @@
 #include "moves/hamiltonian.h"
 
+#include "base/clock.h"
+
+#include <math.h>
 #include <string.h>
 
 /* With `keeps_beat`, a lane that has made this many steps starts again at a multiple of the beat.
  */
 enum { LONG = 15, BEAT = 4 };
+/* If a step takes less for each coordinate, bookkeeping costs more than any lane's pause. */
+static const double cheap_seconds = 40e-9;
 
 void mc_hamiltonian_describe(struct mc_hamiltonian *self, const struct mc_batch *batch,
                              struct mc_layout *layout, size_t stat_count)
 {
     self->stat_count = stat_count;
+    self->step_seconds = INFINITY;
     mc_leapfrog_describe(&self->end, batch->dim, layout);
     self->force = mc_layout_state(layout, batch->dim);
     self->divergences = mc_layout_report(layout, MC_TOTAL, "divergences");
@@ -38,10 +44,10 @@ void mc_hamiltonian_launch(struct mc_hamiltonian *self, struct mc_batch *batch)
     mc_mask wanted = {0};
     for (size_t v = 0; v < vectors; v++) {
         wanted |= self->starting[v];
-        self->noise_streams[v] = batch->random[v];
     }
     if (!mc_any(wanted))
         return;
+    memcpy(self->noise_streams, batch->random, vectors * sizeof *batch->random);
     mc_random_normals(self->noise_streams, vectors, self->noise, dim);
 
     for (size_t v = 0; v < vectors; v++) {
@@ -99,6 +105,31 @@ static mc_mask take_in_step(struct mc_hamiltonian *self, struct mc_batch *batch,
     return finished;
 }
 
+static void time_step(struct mc_hamiltonian *self, struct mc_batch *batch)
+{
+    double before = mc_now();
+    mc_leapfrog_step(&self->end, batch, self->running);
+    self->step_seconds = fmin(self->step_seconds, (mc_now() - before) / (double)batch->vectors);
+}
+
+/* The lanes that start now, of those that have `finished` in this step or wait since an earlier
+ * one. On a cheap model all wait for every second beat, unless most are idle at the one between.
+ * Lanes then draw momenta, join subtrees and deliver together. */
+static mc_mask on_the_beat(const struct mc_hamiltonian *self, const struct mc_batch *batch,
+                           size_t v, mc_mask finished, uint64_t *step)
+{
+    mc_mask running = self->running[v], idle = ~running & (self->left[v] > 0);
+    if (self->step_seconds > cheap_seconds * (double)batch->dim)
+        return *step % BEAT == 0
+                   ? idle
+                   : finished & (batch->stats[v * self->stat_count + MC_N_STEPS] < LONG);
+    if (!mc_any(running) || (*step == BEAT && __builtin_popcount(mc_lane_bits(idle)) >
+                                                  __builtin_popcount(mc_lane_bits(running))))
+        *step = 0;
+    *step %= 2 * (uint64_t)BEAT;
+    return *step == 0 ? idle : (mc_mask){0};
+}
+
 /* No lane waits for another's trajectory to end, and one gradient call serves lanes at any stage
  * (Dance et al. 2025, arXiv:2503.17405). */
 void mc_hamiltonian_advance(struct mc_hamiltonian *self, struct mc_batch *batch, uint64_t count,
@@ -110,20 +141,21 @@ void mc_hamiltonian_advance(struct mc_hamiltonian *self, struct mc_batch *batch,
         self->running[v] = self->starting[v] = batch->active[v];
         self->left[v] = mc_select(batch->active[v], mc_splat((double)count), mc_splat(0));
     }
-    for (uint64_t step = 1, going = true; going; step++) {
+    for (uint64_t step = 1, timed = false, going = true; going; step++, timed = true) {
         mc_hamiltonian_launch(self, batch);
         for (size_t v = 0; v < vectors; v++)
             if (mc_any(self->starting[v]))
                 rule.begin(self, batch, v, self->starting[v]);
-        mc_leapfrog_step(&self->end, batch, self->running);
+        if (timed)
+            mc_leapfrog_step(&self->end, batch, self->running);
+        else
+            time_step(self, batch);
         going = false;
         for (size_t v = 0; v < vectors && !batch->abandoned; v++) {
             mc_mask ready = take_in_step(self, batch, v, rule, observer),
                     wanting = self->left[v] > 0;
             if (rule.keeps_beat)
-                ready = step % BEAT == 0
-                            ? ~self->running[v]
-                            : ready & (batch->stats[v * self->stat_count + MC_N_STEPS] < LONG);
+                ready = on_the_beat(self, batch, v, ready, &step);
             self->starting[v] = ready & wanting;
             self->running[v] |= self->starting[v];
             going |= mc_any(wanting);

@@ -23,7 +23,8 @@ struct mc_hamiltonian {
     mc_real *left;               /* transitions, of the present stretch */
     mc_real *noise;              /* [vectors][dim] */
     struct mc_random *noise_streams;
-    double step_limit; /* for one trajectory: early warm-up does not follow them to the end */
+    double step_seconds; /* the least that one vector was seen to take; it shapes no draw */
+    double step_limit;   /* for one trajectory: early warm-up does not follow them to the end */
 };
 
 /* The sampler's own part of a trajectory, in some lanes of vector v. */

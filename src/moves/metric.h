@@ -77,9 +77,11 @@ MC_INLINE void mc_metric_move(const struct mc_metric_factor *metric, size_t v, m
         mc_metric_widen(metric, v, metric->velocity);
         direction = metric->velocity;
     }
+    if (lower)
+        mc_lower_times(lower, direction, metric->velocity, dim);
+    const mc_real *product = metric->velocity;
     for (size_t i = 0; i < dim; i++) {
-        mc_real velocity = lower ? mc_inner_product(&lower[mc_triangle(i)], direction, i + 1)
-                                 : scale[i] * direction[i];
+        mc_real velocity = lower ? product[i] : scale[i] * direction[i];
         position[i] = mc_select(lanes, mc_fma(distance, velocity, position[i]), position[i]);
     }
 }

@@ -15,23 +15,38 @@ static inline struct mc_walk mc_walk_describe(struct mc_layout *layout, size_t d
     return (struct mc_walk){proposal, mc_layout_scratch(layout, 1)};
 }
 
-/* A whole transition. On entry, `proposal` holds the noise, which must be symmetric about 0. */
-MC_INLINE void mc_walk_step(struct mc_walk walk, struct mc_batch *batch, const mc_real *step)
+MC_INLINE void mc_walk_step_in(size_t dim, struct mc_walk walk, struct mc_batch *batch,
+                               const mc_real *step)
 {
-    size_t vectors = batch->vectors, dim = batch->dim;
     mc_real *proposal = walk.proposal;
-    for (size_t v = 0; v < vectors; v++)
-        for (size_t i = v * dim; i < (v + 1) * dim; i++)
-            proposal[i] = mc_fma(step[v], proposal[i], batch->position[i]);
+    const mc_real *position = batch->position;
+    for (size_t v = 0, vectors = batch->vectors; v < vectors; v++)
+        for (size_t i = 0; i < dim; i++)
+            proposal[v * dim + i] = mc_fma(step[v], proposal[v * dim + i], position[v * dim + i]);
     mc_batch_density(batch, batch->active, proposal, walk.proposal_lp);
     /* Along a flat angle nothing else would stop the tuned step from growing. */
     bool bounded =
         batch->model->period && batch->options->auto_step_size && mc_batch_warming_up(batch);
-    for (size_t v = 0; bounded && v < vectors; v++)
+    for (size_t v = 0; bounded && v < batch->vectors; v++)
         walk.proposal_lp[v] = mc_select(
             mc_overshoots(batch->model->period, dim, &batch->position[v * dim], &proposal[v * dim]),
             mc_splat(-__builtin_inf()), walk.proposal_lp[v]);
-    for (size_t v = 0; v < vectors; v++)
-        mc_metropolis_step(batch, v, &proposal[v * dim], walk.proposal_lp[v],
-                           walk.proposal_lp[v] - batch->lp[v]);
+    /* No store can change a copy, so its fields stay in registers. */
+    struct mc_batch own = *batch;
+    own.dim = dim;
+    for (size_t v = 0; v < own.vectors; v++)
+        mc_metropolis_step(&own, v, &proposal[v * dim], walk.proposal_lp[v],
+                           walk.proposal_lp[v] - own.lp[v]);
+}
+
+/* A whole transition. On entry, `proposal` holds the noise, which must be symmetric about 0.
+ * In few dimensions the loops would cost more than their work, unless their lengths are known. */
+MC_INLINE void mc_walk_step(struct mc_walk walk, struct mc_batch *batch, const mc_real *step)
+{
+    if (batch->dim == 1)
+        mc_walk_step_in(1, walk, batch, step);
+    else if (batch->dim == 2)
+        mc_walk_step_in(2, walk, batch, step);
+    else
+        mc_walk_step_in(batch->dim, walk, batch, step);
 }

@@ -150,6 +150,15 @@ START_TEST(log_sum_exp_neither_overflows_nor_hides_nan)
 }
 END_TEST
 
+START_TEST(log_sum_exp_keeps_the_digits_of_a_small_term)
+{
+    for (int i = 0; i < 26000; i++) {
+        double gap = 1e-6 * i * i;
+        expect_close("pair", gap, mc_log_sum_exp(0, -gap)[0], log1pl(expl(-gap)), 4, 0);
+    }
+}
+END_TEST
+
 START_TEST(gamma_functions_hold_from_tiny_to_huge)
 {
     for (int power = -1200; power <= 1200; power++) {
@@ -260,6 +269,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, functions_agree_at_the_edges, 0, MC_COUNT(functions));
     tcase_add_test(tests, halves_round_away_from_zero);
     tcase_add_test(tests, log_sum_exp_neither_overflows_nor_hides_nan);
+    tcase_add_test(tests, log_sum_exp_keeps_the_digits_of_a_small_term);
     tcase_add_test(tests, gamma_functions_hold_from_tiny_to_huge);
     tcase_add_test(tests, a_long_product_keeps_its_logarithm);
     tcase_add_test(tests, densities_know_their_supports);

@@ -183,11 +183,19 @@ MC_INLINE mc_real component(const double *entry, int dim, const mc_real *x)
     return lp;
 }
 
-MC_INLINE mc_real density_in(int dim, const struct data *d, const struct parameters *p)
+MC_INLINE mc_real sum_terms(int dim, const struct data *d, const struct parameters *p)
 {
     for (ptrdiff_t k = 0; k < d->mixture.count; k++)
         p->terms[k] = component(d->table + k * d->table_width, dim, p->x);
     return mc_log_sum_exp_of(p->terms, d->mixture.count);
+}
+
+MC_INLINE mc_real density_in(int dim, const struct data *d, const struct parameters *p)
+{
+    if (d->mixture.count != 2)
+        return sum_terms(dim, d, p);
+    return mc_log_sum_exp(component(d->table, dim, p->x),
+                          component(d->table + d->table_width, dim, p->x));
 }
 
 /* In few dimensions the loops would cost more than their work, unless their lengths are known. */
@@ -202,7 +210,7 @@ static mc_real density(const struct data *d, const struct parameters *p)
 
 static mc_real gradient(const struct data *d, const struct parameters *p, struct parameters *g)
 {
-    mc_real lp = density(d, p);
+    mc_real lp = sum_terms(d->mixture.dim, d, p);
     for (ptrdiff_t k = 0; k < d->mixture.count; k++) {
         mc_real weight = -2 * mc_exp_of_negative(p->terms[k] - lp);
         const double *row = d->table + k * d->table_width + 1;
