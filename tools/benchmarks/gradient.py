@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from ._stan import stan_program
-from .harness import CPUS, MCSWEEP, PEERS, ROOT, Row, Unavailable, run, shared, table, timed
+from ._stan import optimised, stan_program
+from .harness import (CPUS, MCSWEEP, PEERS, ROOT, Row, Unavailable, run, shared, table, timed,
+                      variants)
 
 # Exports a model with its gradient left out.
 WITHOUT_GRADIENT = """
@@ -35,11 +36,16 @@ def stan_rate(program: Path, folder: Path, metric: str) -> float:
     return float(json.loads(output)["ess_per_cpu_second"])
 
 
-def our_rate(model: Path, folder: Path, chains: int) -> float:
+def best_stan_rate(program: Path, folder: Path) -> tuple[float, str]:
+    return max((stan_rate(program, folder, metric), metric) for metric in ("diag_e", "dense_e"))
+
+
+def our_rate(model: Path, folder: Path, chains: int, simd: str = "auto") -> float:
     """The ESS is over the parameters of the reference, as for CmdStan, and their means must fit."""
     timed(MCSWEEP, "compile", model, "-o", "model.so")
     seconds = min(run("--model", "model.so", "--data", folder / "data.json", "--sampler", "nuts",
-                      "--chains", chains, "--warmup", 1000, "--draws", 1000).cpu for _ in range(3))
+                      "--chains", chains, "--warmup", 1000, "--draws", 1000, "--simd", simd).cpu
+                  for _ in range(3))
     ours = {row["variable"]: row for row in table("variables", "run.h5")}
     ess = []
     for reference in csv.DictReader((folder / "reference.csv").read_text().splitlines()):
@@ -56,8 +62,7 @@ def bench_cmdstan() -> Iterator[Row]:
     for source in sorted(PEERS.glob("stan/*.stan")):
         folder, model = shared("posteriors", source.stem), ROOT / "configs/posteriors" / source.stem
         program, model = stan_program(source), model.with_suffix(".c")
-        stan, metric = max((stan_rate(program, folder, metric), metric)
-                           for metric in ("diag_e", "dense_e"))
+        stan, metric = best_stan_rate(program, folder)
         Path("bare.c").write_text(WITHOUT_GRADIENT % model)
         full, few, bare = rates = [our_rate(model, folder, 32), our_rate(model, folder, 4),
                                    our_rate(Path("bare.c"), folder, 32)]
@@ -69,6 +74,18 @@ def bench_cmdstan() -> Iterator[Row]:
     for case, ratios in cases.items():
         yield Row(f"NUTS, geometric mean of the six, {case}", geometric_mean(ratios), "x CmdStan",
                   at_least=20 if case == "32 chains" else None)
+
+
+def bench_held() -> Iterator[Row]:
+    """The cheapest of the six, with both programs held to AVX2."""
+    if "avx2" not in variants():
+        raise Unavailable("needs AVX2")
+    source = next(PEERS.glob("stan/eight_schools*.stan"))
+    folder = shared("posteriors", source.stem)
+    stan, metric = best_stan_rate(stan_program(source, optimised("avx2")), folder)
+    ours = our_rate(ROOT / f"configs/posteriors/{source.stem}.c", folder, 32, "avx2")
+    yield Row("NUTS on eight_schools, avx2", ours / stan, "x CmdStan",
+              f"{ours:,.0f} ESS/s against {stan:,.0f} with {metric}", at_least=12)
 
 
 def bench_busy() -> Iterator[Row]:
