@@ -92,7 +92,7 @@ MC_MODEL(.setup = setup, .density = density);
 @pytest.mark.parametrize("fields, setup, density, cause", [
     ("mc_real draw", "mc_parameter(s, draw)", "-p->draw * p->draw", "cannot be called 'draw'"),
     ("double x", "mc_parameter(s, x)", "mc_splat(p->x)", "must be of type mc_real"),
-    ("mc_real x; int k", "mc_parameter(s, x); mc_parameter(s, k)", "p->x", "a discrete one out"),
+    ("mc_real x; int k", "mc_parameter(s, x); mc_parameter(s, k)", "p->x", "add .integer = true"),
     ("mc_real *L", "mc_parameter_matrix(s, L, 2, 3, .cholesky_correlation = true)", "p->L[0]",
      "must be a square matrix"),
     ("mc_real *x", "mc_parameter_vector(s, x, 1)", "p->x[0] *= -p->x[0]", "writes to its param"),
