@@ -160,9 +160,9 @@ int mc_sum_products(const struct mc_point *point, const struct mc_resources *res
     for (size_t part = 0; !in_place && part < job.parts; part++) {
         const double *sums = job.sums + part * job.part_size;
         add_triangle(sums, columns, into->total);
-        if (job.of_chains)
+        if (into->of_chains)
             add_triangle(sums + cells, columns, into->of_chains);
-        for (size_t i = 0; job.of_chains && i < columns; i++)
+        for (size_t i = 0; into->of_chains && i < columns; i++)
             into->sum[i] += sums[2 * cells + i];
     }
     return MC_OK;

@@ -126,13 +126,14 @@ int mc_test_float_limits(const struct mc_column_draws *draws, const double extre
     double least = extremes[0], most = extremes[MC_EXTREMES - 1];
     if (!(least < most && isfinite(least) && isfinite(most)))
         return MC_OK;
-    if (!draws->step->run->foreign && isnormal(summary->mcse_mean) &&
-        is_quantised(least, most, summary->mcse_mean)) {
-        summary->reasons |= MC_REASON_QUANTISED;
-        return MC_OK;
-    }
     MC_TRY(test_extreme(draws, least, extremes[1], 1, summary, err));
-    return test_extreme(draws, most, extremes[2], -1, summary, err);
+    MC_TRY(test_extreme(draws, most, extremes[2], -1, summary, err));
+    /* Draws against a bound are coarse too, but for another cause. */
+    bool limited = summary->reasons & (MC_REASON_LOWER_LIMIT | MC_REASON_UPPER_LIMIT);
+    if (!limited && !draws->step->run->foreign && isnormal(summary->mcse_mean) &&
+        is_quantised(least, most, summary->mcse_mean))
+        summary->reasons |= MC_REASON_QUANTISED;
+    return MC_OK;
 }
 
 int mc_test_ordered_gap(const struct mc_column_draws *draws, struct mc_summary *summary,
