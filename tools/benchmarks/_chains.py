@@ -1,12 +1,12 @@
 """KIND CHAINS DRAWS VARIABLES writes chains as that tool does. For getdist and emcee it prints the
-seconds that they take from the files to means, intervals, R-hat and ESS."""
+seconds that they take from the files to means, intervals, R-hat and ESS. KIND alone does only that
+work, on the files that are there, as a user's script would."""
 
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import lfilter
 
 
 def write_getdist(root: str, x: np.ndarray) -> None:
@@ -54,16 +54,24 @@ def write_coda(x: np.ndarray) -> None:
                    np.c_[np.tile(np.arange(draws) + 1, variables), rows.T.ravel()], "%d  %.6g")
 
 
-noise = np.random.default_rng(1).standard_normal(tuple(map(int, sys.argv[2:])))
-draws = lfilter([0.6], [1, -0.8], noise, axis=1)
-if sys.argv[1] == "coda":
-    write_coda(draws)
-else:
-    write, summarise = {"getdist": (write_getdist, summarise_getdist),
-                        "emcee": (write_emcee, summarise_emcee)}[sys.argv[1]]
+def make_draws(shape: list[int]) -> np.ndarray:
+    from scipy.signal import lfilter
+
+    noise = np.random.default_rng(1).standard_normal(shape)
+    return np.asarray(lfilter([0.6], [1, -0.8], noise, axis=1))
+
+
+kind, sizes = sys.argv[1], list(map(int, sys.argv[2:]))
+if kind == "coda":
+    write_coda(make_draws(sizes))
+    sys.exit()
+write, summarise = {"getdist": (write_getdist, summarise_getdist),
+                    "emcee": (write_emcee, summarise_emcee)}[kind]
+if sizes:
+    draws = make_draws(sizes)
     write("warm", draws[:, :300, :2])
     summarise("warm")
     write("chains", draws)
-    start = time.process_time()
-    summarise("chains")
-    print(time.process_time() - start)
+start = time.process_time()
+summarise("chains")
+print(time.process_time() - start)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .harness import CMDSTAN, MCSWEEP, PEERS, Row, Unavailable, least, run, timed
+from .harness import CMDSTAN, MCSWEEP, PEERS, Row, Timing, Unavailable, least, run, timed
 
 STAN_SHAPES = [(4, 1000, 10), (4, 1000, 1000), (4, 25_000, 20), (64, 500, 50)]
 HELPER = Path(__file__).with_name("_formats.py")
@@ -53,27 +53,31 @@ def bench_others() -> Iterator[Row]:
                       theirs / ours, f"x {peer}", f"{ours:.3f} s against {theirs:.2f}")
 
 
-def against(peer: str, shape: tuple[int, int, int], theirs: float, ours: float) -> Row:
+def against(peer: str, shape: tuple[int, int, int], theirs: float, ours: float,
+            whole: float) -> Row:
     return Row("reduce, {}'s files: {} chains x {:,} rows x {} variables".format(
         peer.split()[0], *shape), theirs / ours, f"x {peer}",
-        f"{ours:.3g} s against {theirs:.3g}", at_least=10)
+        f"{ours:.3g} s against {theirs:.3g}; {whole / ours:.0f} x if the peer too is timed as a "
+        "whole process", at_least=10)
 
 
-def write_chains(kind: str, shape: tuple[int, int, int]) -> str:
-    return timed(sys.executable, HELPER.with_name("_chains.py"), kind, *shape).stdout
+def chains_helper(kind: str, *shape: int) -> Timing:
+    return timed(sys.executable, HELPER.with_name("_chains.py"), kind, *shape)
 
 
 def bench_getdist() -> Iterator[Row]:
     for shape in [(4, 2000, 6), (4, 25_000, 30)]:
-        theirs = float(write_chains("getdist", shape).split()[-1])
+        theirs = float(chains_helper("getdist", *shape).stdout.split()[-1])
         files = [f"chains_{chain + 1}.txt" for chain in range(shape[0])]
-        yield against("GetDist", shape, theirs, reduce(*files, "--discard", "30%"))
+        yield against("GetDist", shape, theirs, reduce(*files, "--discard", "30%"),
+                      chains_helper("getdist").wall)
 
 
 def bench_emcee() -> Iterator[Row]:
     for shape in [(32, 2000, 3), (64, 10_000, 10)]:
-        theirs = float(write_chains("emcee", shape))
-        yield against("emcee and ArviZ", shape, theirs, reduce("chains.h5"))
+        theirs = float(chains_helper("emcee", *shape).stdout)
+        yield against("emcee and ArviZ", shape, theirs, reduce("chains.h5"),
+                      chains_helper("emcee").wall)
 
 
 def bench_coda() -> Iterator[Row]:
@@ -82,10 +86,10 @@ def bench_coda() -> Iterator[Row]:
                                      capture_output=True).returncode:
         raise Unavailable("needs R with coda")
     for shape in [(4, 1000, 10), (4, 10_000, 50)]:
-        write_chains("coda", shape)
+        chains_helper("coda", *shape)
         files = ["CODAindex.txt", *(f"CODAchain{chain + 1}.txt" for chain in range(shape[0]))]
-        theirs = float(timed(rscript, PEERS / "coda_summary.R", *files).stdout)
-        yield against("coda", shape, theirs, reduce(*files))
+        coda = timed(rscript, PEERS / "coda_summary.R", *files)
+        yield against("coda", shape, float(coda.stdout), reduce(*files), coda.wall)
 
 
 def bench_extract() -> Iterator[Row]:

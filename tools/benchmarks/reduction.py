@@ -1,16 +1,19 @@
 """`mcsweep reduce` as a whole process, printing every variable: beside ArviZ, and as inputs grow.
 
 ArviZ is timed on `summary` alone, without its imports or the reading of the file.
+It is held to the same instruction set as we are.
 """
 
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .harness import CPUS, MCSWEEP, PEERS, Row, Timing, Unavailable, least, run, table, timed
+from .harness import (CPUS, MCSWEEP, PEERS, Row, Timing, Unavailable, held_to, least, run, table,
+                      timed, variants)
 
 DRAWS = "draws.h5"
 SHAPES = [(4, 1000, 1000), (4, 25_000, 20), (32, 45_000, 2), (2000, 200, 10), (16, 20_000, 50)]
+BUDGETS = ["1M", "32M", "64M"]
 
 
 def write_distinct(chains: int, draws: int, variables: int) -> None:
@@ -22,11 +25,13 @@ def reduce(*flags: object, cpus: list[int] | None = None) -> Timing:
                  cpus=cpus)
 
 
-def beside_arviz(kind: str, chains: int, draws: int, variables: int, goal: float) -> Row:
-    theirs = float(timed(sys.executable, PEERS / "arviz_summary.py", DRAWS).stdout)
-    ours = least(lambda: reduce().wall, 5)
+def beside_arviz(kind: str, shape: tuple[int, int, int], simd: str, goal: float) -> Row:
+    with held_to(simd):
+        theirs = float(timed(sys.executable, PEERS / "arviz_summary.py", DRAWS).stdout)
+    ours = least(lambda: reduce("--simd", simd).wall, 5)
+    chains, draws, variables = shape
     each = 1e9 / (chains * draws * variables)
-    return Row(f"reduce, {kind}: {chains} chains x {draws:,} draws x {variables} variables",
+    return Row(f"reduce, {kind}: {chains} chains x {draws:,} draws x {variables} variables, {simd}",
                theirs / ours, "x ArviZ",
                f"{ours * each:.1f} ns a value against {theirs * each:.0f}", at_least=goal)
 
@@ -37,18 +42,21 @@ def bench_metropolis() -> Iterator[Row]:
         run("--model", "normal", "--set", f"dim={variables}", "--step-size", f"{step_size:.3g}",
             "--chains", chains, "--warmup", 20 * variables + 1000, "--draws", draws, output=DRAWS)
         acceptance = float(table("curve", DRAWS)[0]["acceptance"])
-        yield beside_arviz(f"Metropolis at {acceptance:.0%}", chains, draws, variables, 15)
+        yield beside_arviz(f"Metropolis at {acceptance:.0%}", (chains, draws, variables),
+                           variants()[-1], 15)
 
 
 def bench_distinct() -> Iterator[Row]:
     for shape in SHAPES:
         write_distinct(*shape)
-        yield beside_arviz("distinct draws", *shape, 8)
+        for simd in variants():
+            yield beside_arviz("distinct draws", shape, simd, 25)
 
 
 def nanoseconds(chains: int, draws: int, variables: int) -> float:
     write_distinct(chains, draws, variables)
-    return 1e9 * least(lambda: reduce().cpu, 2) / (chains * draws * variables)
+    values = chains * draws * variables
+    return 1e9 * least(lambda: reduce().cpu, 2 if values < 10**8 else 1) / values
 
 
 def bench_scaling() -> Iterator[Row]:
@@ -74,11 +82,12 @@ def bench_two_cores() -> Iterator[Row]:
 def bench_little_memory() -> Iterator[Row]:
     for chains, draws, variables in [(4, 50, 100_000), (4, 8000, 500), (4, 70_000, 60)]:
         write_distinct(chains, draws, variables)
-        ample = least(lambda: reduce().wall)
-        scant = least(lambda: reduce("--memory", "1M").wall)
-        yield Row(f"reduce under `--memory 1M`: {chains} chains x {draws:,} draws x {variables:,} "
-                  "variables", scant / ample, "x the time", f"{ample:.2f} s to {scant:.2f}",
-                  at_most=3)
+        ample = least(lambda: reduce().wall, 2)
+        worst, budget = max((least(lambda: reduce("--memory", budget).wall, 2), budget)
+                            for budget in BUDGETS)
+        yield Row(f"reduce under the costliest `--memory`: {chains} chains x {draws:,} draws x "
+                  f"{variables:,} variables", worst / ample, "x the time",
+                  f"{ample:.2f} s to {worst:.2f} with {budget}", at_most=3)
 
 
 def bench_larger_than_memory() -> Iterator[Row]:
