@@ -5,7 +5,7 @@
 #include "hdf5/listing.h"
 #include "import/format.h"
 
-enum { AMPLE_BLOCK_BYTES = 2 << 20, AMPLE_STEPS = 256 };
+enum { BLOCK_BYTES = 2 << 20, AMPLE_STEPS = 256 };
 
 /* The groups that have emcee's attributes. Its own default comes first. */
 static size_t find_ensembles(const struct mc_input *input, const char **name)
@@ -48,7 +48,7 @@ static int transpose(const struct mc_input *input, const struct mc_listing *list
     MC_TRY(
         mc_spill_extend(opener->spool, walkers * steps * row_bytes, &array->offset, opener->err));
 
-    size_t room = mc_smaller(opener->memory / 4, AMPLE_BLOCK_BYTES) / sizeof(double);
+    size_t room = BLOCK_BYTES / sizeof(double);
     size_t at_once =
         mc_smaller(mc_larger(room / (walkers * width), 1), mc_smaller(steps, AMPLE_STEPS));
     double *block = mc_buffer(&arena, at_once * walkers * width, sizeof *block);

@@ -20,7 +20,7 @@ enum { AMPLE_BLOCK_BYTES = 32 << 20, AMPLE_BLOCK_COLUMNS = 128 };
 
 /* Narrower blocks of a wide array cost more to read than to summarise, and are transposed through
  * scratch files instead, of at most so many columns each and bytes in all. */
-enum { NARROW_BLOCK_COLUMNS = 16, TRANSPOSED_COLUMNS = 64 };
+enum { NARROW_BLOCK_COLUMNS = 8, TRANSPOSED_COLUMNS = 64 };
 static const size_t most_transposed_bytes = (size_t)4 << 30;
 
 /* A deviation's leading bits above its column, so that the largest word names the worst column. */

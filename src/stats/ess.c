@@ -163,9 +163,10 @@ static size_t likely_lags(const struct mc_series *series, size_t related_lags)
 {
     double tau = (double)series->halves->length * series->between / pooled_variance(series);
     size_t near = 1 + (size_t)(NEAR_LAGS_PER_TAU * tau);
-    return near <= MC_MOST_NEAR_LAGS && related_lags <= 2 * (size_t)MC_MOST_NEAR_LAGS
-               ? near
-               : mc_larger((size_t)(FAR_LAGS_PER_TAU * tau), related_lags + related_lags / 4);
+    if (near <= MC_MOST_NEAR_LAGS / 2 && related_lags <= MC_MOST_NEAR_LAGS)
+        return near;
+    size_t far = mc_larger((size_t)(FAR_LAGS_PER_TAU * tau), related_lags + related_lags / 4);
+    return mc_larger(far, MC_MOST_NEAR_LAGS + 1);
 }
 
 static bool has_ess(const struct mc_series *series)

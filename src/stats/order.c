@@ -4,21 +4,22 @@
 
 #include <string.h>
 
-enum { LEAST_STRIDE = 64, MOST_BLOCKS = 1 << 16, BLOCKS_PER_JOB = 512 };
+enum { LEAST_STRIDE = 64, MOST_BLOCKS = 1 << 16, BLOCKS_PER_JOB = 512, SHORTEST_LINE = 256 };
+MC_FITS_SCRATCH(struct mc_order_reader);
 
-static struct mc_weights tally_of(struct mc_cursor *cursor, struct mc_slice span)
+static struct mc_weights plus(struct mc_weights a, struct mc_weights b)
 {
-    enum { AT_ONCE = MC_CURSOR_BYTES / sizeof(struct mc_repeat) };
+    return (struct mc_weights){a.weight + b.weight, a.draws + b.draws};
+}
+
+static struct mc_weights tally_of(const struct mc_repeat *repeats, size_t count)
+{
     size_t weight = 0, middles = 0;
-    for (size_t part = 0; part * AT_ONCE < span.count; part++) {
-        struct mc_slice some = mc_part(span.count, AT_ONCE, part);
-        const struct mc_repeat *repeats =
-            mc_cursor_view(cursor, span.first + some.first, some.count);
-        for (size_t i = 0; i < some.count; i++) {
-            __builtin_prefetch(repeats + i + MC_REPEATS_AHEAD);
-            weight += mc_repeat_weight(repeats[i]);
-            middles += (mc_repeat_weight(repeats[i]) - 1) >> 63;
-        }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(repeats + i + MC_REPEATS_AHEAD);
+        weight += mc_repeat_weight(repeats[i]);
+        middles += mc_repeat_weight(repeats[i]) == 0;
     }
     return (struct mc_weights){weight, weight + middles};
 }
@@ -28,22 +29,28 @@ static void tally_blocks(void *context, size_t job, void *scratch)
     const struct mc_order *order = context;
     struct mc_slice blocks = mc_part(order->blocks, BLOCKS_PER_JOB, job);
     mc_cursor_start(scratch, order->repeats);
-    for (size_t block = blocks.first; block < blocks.first + blocks.count; block++)
-        order->before[block + 1] = tally_of(scratch, mc_part(order->count, order->stride, block));
-}
-
-static struct mc_weights plus(struct mc_weights a, struct mc_weights b)
-{
-    return (struct mc_weights){a.weight + b.weight, a.draws + b.draws};
+    for (size_t block = blocks.first; block < blocks.first + blocks.count; block++) {
+        struct mc_slice span = mc_part(order->count, order->stride, block);
+        order->fences[block] = MC_CURSOR_AT(scratch, struct mc_repeat, span.first).value;
+        for (size_t done = 0; done < span.count; done += LEAST_STRIDE) {
+            size_t some = mc_smaller(LEAST_STRIDE, span.count - done);
+            order->before[block + 1] =
+                plus(order->before[block + 1],
+                     tally_of(mc_cursor_view(scratch, span.first + done, some), some));
+        }
+    }
 }
 
 struct mc_order mc_order_index(const struct mc_spill_array *sorted, size_t count, double centre,
                                struct mc_arena *arena)
 {
     struct mc_order order = {.repeats = sorted, .count = count};
-    order.stride = mc_larger(LEAST_STRIDE, count / MOST_BLOCKS);
+    for (order.stride = LEAST_STRIDE; count / order.stride > MOST_BLOCKS;)
+        order.stride *= 2;
     order.blocks = mc_divide_up(count, order.stride);
     order.before = MC_NEW(arena, struct mc_weights, order.blocks + 1);
+    order.fences = MC_NEW(arena, double, order.blocks + 1);
+    order.fences[order.blocks] = INFINITY;
     mc_each_job(sorted->work, mc_divide_up(order.blocks, BLOCKS_PER_JOB), tally_blocks, &order);
     for (size_t block = 0; block < order.blocks; block++)
         order.before[block + 1] = plus(order.before[block + 1], order.before[block]);
@@ -52,40 +59,73 @@ struct mc_order mc_order_index(const struct mc_spill_array *sorted, size_t count
     return order;
 }
 
-double mc_order_value(const struct mc_order *order, size_t index)
+void mc_order_reader_start(struct mc_order_reader *reader, const struct mc_order *order)
 {
-    struct mc_repeat buffer;
-    return ((const struct mc_repeat *)mc_spill_array_view(order->repeats, index, 1, &buffer))
-        ->value;
+    reader->order = order;
+    reader->length = mc_smaller(mc_larger(order->stride, SHORTEST_LINE), MC_LONGEST_LINE);
+    reader->read = 0;
 }
 
-static struct mc_weights weights_before(const struct mc_order *order, size_t index,
-                                        struct mc_cursor *cursor)
+static struct mc_order_reader *reader_of(const struct mc_order *order)
 {
-    struct mc_slice rest = {index - index % order->stride, index % order->stride};
-    return plus(order->before[index / order->stride], tally_of(cursor, rest));
+    struct mc_order_reader *reader = mc_scratch_of(order->repeats->work, 0);
+    mc_order_reader_start(reader, order);
+    return reader;
 }
 
-size_t mc_order_weight_before(const struct mc_order *order, size_t index, struct mc_cursor *cursor)
+/* The rest of its line follows it. */
+static const struct mc_repeat *repeat_at(struct mc_order_reader *reader, size_t index)
 {
-    return weights_before(order, index, cursor).weight;
+    const struct mc_order *order = reader->order;
+    if (order->repeats->bytes.memory)
+        return (const struct mc_repeat *)order->repeats->bytes.memory + index;
+    size_t line = index / reader->length, held = mc_smaller(reader->read, MC_ORDER_LINES), slot = 0;
+    while (slot < held && reader->lines[slot] != line)
+        slot++;
+    if (slot == held) {
+        struct mc_slice span = mc_part(order->count, reader->length, line);
+        slot = reader->read++ % MC_ORDER_LINES;
+        reader->lines[slot] = line;
+        mc_spill_array_get(order->repeats, span.first, span.count,
+                           reader->repeats + slot * reader->length);
+    }
+    return reader->repeats + slot * reader->length + index % reader->length;
+}
+
+double mc_order_value(struct mc_order_reader *reader, size_t index)
+{
+    return repeat_at(reader, index)->value;
+}
+
+static struct mc_weights weights_before(struct mc_order_reader *reader, size_t index)
+{
+    size_t block = index / reader->order->stride;
+    struct mc_weights sum = reader->order->before[block];
+    for (size_t first = block * reader->order->stride; first < index; first += reader->length)
+        sum = plus(sum,
+                   tally_of(repeat_at(reader, first), mc_smaller(reader->length, index - first)));
+    return sum;
+}
+
+size_t mc_order_weight_before(struct mc_order_reader *reader, size_t index)
+{
+    return weights_before(reader, index).weight;
 }
 
 void mc_order_fold(struct mc_order *order, double centre)
 {
     struct mc_workspace *work = order->repeats->work;
+    struct mc_order_reader *reader = reader_of(order);
     order->centre = centre;
     order->left = 0;
     for (size_t high = order->count; order->left < high;) {
         size_t middle = order->left + (high - order->left) / 2;
-        if (mc_order_value(order, middle) < centre)
+        if (mc_order_value(reader, middle) < centre)
             order->left = middle + 1;
         else
             high = middle;
     }
-    struct mc_cursor *cursor = mc_scratch_of(work, 0);
-    mc_cursor_start(cursor, order->repeats);
-    struct mc_weights left = weights_before(order, order->left, cursor);
+    struct mc_weights left = weights_before(reader, order->left);
     struct mc_weights all = order->before[order->blocks], *before = order->before_stretch;
     size_t bytes = (2 * work->ranks + 1) * sizeof *before;
     memset(before, 0, bytes);
@@ -101,17 +141,16 @@ void mc_order_fold(struct mc_order *order, double centre)
 /* The draw that has `place` others of this rank before it. */
 static double own_draw_at(const struct mc_order *order, size_t place)
 {
+    struct mc_order_reader *reader = reader_of(order);
     if (place + 1 == order->before[order->blocks].draws)
-        return mc_order_value(order, order->count - 1);
+        return mc_order_value(reader, order->count - 1);
     size_t block = 0;
     for (size_t step = MOST_BLOCKS; step > 0; step /= 2)
         if (block + step < order->blocks && order->before[block + step].draws <= place)
             block += step;
-    struct mc_cursor *cursor = mc_scratch_of(order->repeats->work, 0);
-    mc_cursor_start(cursor, order->repeats);
     size_t draws = order->before[block].draws;
     for (size_t index = block * order->stride;; index++) {
-        struct mc_repeat repeat = MC_CURSOR_AT(cursor, struct mc_repeat, index);
+        struct mc_repeat repeat = *repeat_at(reader, index);
         draws += mc_repeat_draws(repeat);
         if (draws > place || index + 1 == order->count)
             return repeat.value;

@@ -15,6 +15,7 @@ struct mc_order {
     const struct mc_spill_array *repeats;
     size_t count, stride, blocks;
     struct mc_weights *before; /* [block + 1], for blocks of `stride` repeats */
+    double *fences;            /* [block + 1]: its first value, and at the end infinity */
     double centre;
     size_t left; /* repeats below it */
     /* [stretch + 1]. The whole order runs through the left sides from the last rank to the first,
@@ -38,8 +39,18 @@ struct mc_order mc_order_index(const struct mc_spill_array *sorted, size_t count
 /* Collective. Only one rank alone may change the centre. */
 void mc_order_fold(struct mc_order *order, double centre);
 
-double mc_order_value(const struct mc_order *order, size_t index);
-size_t mc_order_weight_before(const struct mc_order *order, size_t index, struct mc_cursor *cursor);
+/* Looks up repeats here and there. Of a file it keeps the lines that it read last. */
+enum { MC_ORDER_LINES = 8, MC_LONGEST_LINE = 4096 };
+struct mc_order_reader {
+    const struct mc_order *order;
+    size_t length, read; /* of a line; lines so far */
+    size_t lines[MC_ORDER_LINES];
+    struct mc_repeat repeats[MC_ORDER_LINES * MC_LONGEST_LINE];
+};
+
+void mc_order_reader_start(struct mc_order_reader *reader, const struct mc_order *order);
+double mc_order_value(struct mc_order_reader *reader, size_t index);
+size_t mc_order_weight_before(struct mc_order_reader *reader, size_t index);
 
 /* Type 7 of Hyndman and Fan (1996). */
 double mc_order_quantile(const struct mc_order *order, double probability);

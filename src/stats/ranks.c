@@ -22,7 +22,7 @@ struct ranking {
 
 /* The band's left repeats and then its right repeats, each outward and between two sentinels. */
 struct scratch {
-    struct mc_cursor cursor;
+    struct mc_order_reader reader;
     int64_t values[PADDED], distances[PADDED]; /* the bits of doubles */
     uint64_t tags[PADDED];
     uint32_t merged[PADDED];
@@ -42,48 +42,60 @@ static int64_t bits_of(double value)
 }
 
 /* What a side is ordered by: the distance from the centre, or the value with an outward sign. */
-static double key_at(const struct ranking *r, int side, size_t step, bool folded)
+static double key_at(const struct ranking *r, int side, size_t step, bool folded,
+                     struct mc_order_reader *reader)
 {
     size_t first_right = r->length[LEFT];
-    double value = mc_order_value(r->order, side ? first_right + step : first_right - 1 - step);
+    double value = mc_order_value(reader, side ? first_right + step : first_right - 1 - step);
     return folded ? fabs(value - r->centre) : side ? value : -value;
 }
 
 static size_t weight_within(const struct ranking *r, int side, size_t steps,
-                            struct mc_cursor *cursor)
+                            struct mc_order_reader *reader)
 {
     size_t first_right = r->length[LEFT];
     return r->inward[side] +
-           (side ? mc_order_weight_before(r->order, first_right + steps, cursor) - r->left_weight
-                 : r->left_weight - mc_order_weight_before(r->order, first_right - steps, cursor));
+           (side ? mc_order_weight_before(reader, first_right + steps) - r->left_weight
+                 : r->left_weight - mc_order_weight_before(reader, first_right - steps));
 }
 
 /* The weight of a side up to `edge`, after the edge has moved past all repeats that have this key.
  */
 static size_t weight_past_ties(const struct ranking *r, int side, size_t edge, bool outward,
-                               double key, bool folded, struct mc_cursor *cursor)
+                               double key, bool folded, struct mc_order_reader *reader)
 {
     size_t room = outward ? r->length[side] - edge : edge, ties = 0;
     bool growing = true;
     for (size_t leap = 1; leap > 0; leap = growing ? 2 * leap : leap / 2) {
         size_t reach = ties + leap;
         if (reach <= room &&
-            key_at(r, side, outward ? edge + reach - 1 : edge - reach, folded) == key)
+            key_at(r, side, outward ? edge + reach - 1 : edge - reach, folded, reader) == key)
             ties = reach;
         else
             growing = false;
     }
-    return weight_within(r, side, outward ? edge + ties : edge - ties, cursor);
+    return weight_within(r, side, outward ? edge + ties : edge - ties, reader);
+}
+
+/* Unless the two are close, the fences around them tell without a read. */
+static bool left_comes_first(const struct ranking *r, size_t left, size_t right,
+                             struct mc_order_reader *reader)
+{
+    const double *below = r->order->fences + (r->length[LEFT] - 1 - left) / r->order->stride;
+    const double *above = r->order->fences + (r->length[LEFT] + right) / r->order->stride;
+    return r->centre - below[0] <= above[0] - r->centre ||
+           (r->centre - below[1] <= above[1] - r->centre &&
+            key_at(r, LEFT, left, true, reader) <= key_at(r, RIGHT, right, true, reader));
 }
 
 /* How many of the first `count` repeats in the folded order are on the left, which wins ties. */
-static size_t left_among(const struct ranking *r, size_t count)
+static size_t left_among(const struct ranking *r, size_t count, struct mc_order_reader *reader)
 {
     size_t low = count - mc_smaller(count, r->length[RIGHT]);
     size_t high = mc_smaller(count, r->length[LEFT]);
     while (low < high) {
         size_t left = low + (high - low) / 2;
-        if (key_at(r, LEFT, left, true) <= key_at(r, RIGHT, count - left - 1, true))
+        if (left_comes_first(r, left, count - left - 1, reader))
             low = left + 1;
         else
             high = left;
@@ -175,7 +187,7 @@ score_side(const struct ranking *r, int side, struct mc_slice steps, size_t at, 
     const struct mc_repeat *repeats =
         mc_spill_array_view(r->order->repeats, side ? first_right + steps.first : first_right - end,
                             steps.count, s->repeats);
-    struct bounds bounds = {.start = weight_within(r, side, steps.first, &s->cursor)};
+    struct bounds bounds = {.start = weight_within(r, side, steps.first, &s->reader)};
     /* The left side is ranked from the top, and its scores change their sign. */
     int64_t base = (side ? 1 : -1) * (2 * (int64_t)r->below - (int64_t)r->total);
     int64_t start = base + 2 * (int64_t)bounds.start, balance = start;
@@ -199,9 +211,10 @@ score_side(const struct ranking *r, int side, struct mc_slice steps, size_t at, 
     if (steps.count == 0)
         return bounds.start;
     sequence.weight = (size_t)(balance - start) / 2;
-    double inner = key_at(r, side, steps.first, false), outer = key_at(r, side, end - 1, false);
-    bounds.first_tie = weight_past_ties(r, side, steps.first, false, inner, false, &s->cursor);
-    bounds.last_tie = weight_past_ties(r, side, end, true, outer, false, &s->cursor);
+    double inner = key_at(r, side, steps.first, false, &s->reader),
+           outer = key_at(r, side, end - 1, false, &s->reader);
+    bounds.first_tie = weight_past_ties(r, side, steps.first, false, inner, false, &s->reader);
+    bounds.last_tie = weight_past_ties(r, side, end, true, outer, false, &s->reader);
     share_ranks(&sequence, bounds, s);
     find_scores(r, s->balances + at, steps.count, s->bulk + at);
     for (size_t i = at; side == LEFT && i < at + steps.count; i++)
@@ -261,15 +274,15 @@ static void score_band(void *context, size_t job, void *scratch)
     const struct mc_workspace *work = r->order->repeats->work;
     struct scratch *s = scratch;
     struct mc_slice band = mc_part(r->order->count, BAND, job);
-    size_t left = left_among(r, band.first);
-    size_t left_count = left_among(r, band.first + band.count) - left;
+    mc_order_reader_start(&s->reader, r->order);
+    size_t left = left_among(r, band.first, &s->reader);
+    size_t left_count = left_among(r, band.first + band.count, &s->reader) - left;
     if (work->status != MC_OK)
         return;
     struct mc_slice steps[2] = {{left, left_count}, {band.first - left, band.count - left_count}};
     struct mc_slice places[2] = {{1, left_count},
                                  {left_count + 2 * (size_t)MC_WIDEST, steps[RIGHT].count}};
     struct bounds bounds = {0};
-    mc_cursor_start(&s->cursor, r->order->repeats);
     bounds.start = score_side(r, LEFT, steps[LEFT], places[LEFT].first, s);
     bounds.start += score_side(r, RIGHT, steps[RIGHT], places[RIGHT].first, s);
 
@@ -280,8 +293,8 @@ static void score_band(void *context, size_t job, void *scratch)
     memcpy(&outer, &s->distances[s->merged[band.count]], sizeof outer);
     for (int side = LEFT; side <= RIGHT; side++) {
         size_t first = steps[side].first, end = first + steps[side].count;
-        bounds.first_tie += weight_past_ties(r, side, first, false, inner, true, &s->cursor);
-        bounds.last_tie += weight_past_ties(r, side, end, true, outer, true, &s->cursor);
+        bounds.first_tie += weight_past_ties(r, side, first, false, inner, true, &s->reader);
+        bounds.last_tie += weight_past_ties(r, side, end, true, outer, true, &s->reader);
     }
     balance_merged(r, band.count, bounds, s);
     for (int side = LEFT; side <= RIGHT; side++) {

@@ -12,7 +12,10 @@ struct mc_scatter mc_scatter_begin(const struct mc_spill_array *scores, struct m
     /* In the same file: scores are the smaller, so they overwrite only buckets that are empty. */
     scatter.buckets = *scores;
     scatter.buckets.size = sizeof(struct mc_numbered_scores);
-    scatter.bucket_size = mc_stack_room(scores->work) / sizeof(struct mc_scores);
+    /* A power of two, which spares a division for each score. */
+    scatter.bucket_bits =
+        63 - __builtin_clzll(mc_stack_room(scores->work) / sizeof(struct mc_scores));
+    scatter.bucket_size = (size_t)1 << scatter.bucket_bits;
     scatter.bucket_count = mc_divide_up(scores->count, scatter.bucket_size);
     scatter.filled = MC_NEW(arena, atomic_size_t, scatter.bucket_count);
     return scatter;
@@ -26,13 +29,14 @@ static size_t number_at(struct mc_scored_repeats batch, size_t i)
 static void add_to_buckets(struct mc_scatter *scatter, struct mc_scored_repeats batch,
                            struct mc_scatter_scratch *s)
 {
+    int bits = scatter->bucket_bits;
     memset(s->ends, 0, (scatter->bucket_count + 1) * sizeof *s->ends);
     for (size_t i = 0; i < batch.count; i++)
-        s->ends[number_at(batch, i) / scatter->bucket_size + 1]++;
+        s->ends[(number_at(batch, i) >> bits) + 1]++;
     for (size_t bucket = 1; bucket < scatter->bucket_count; bucket++)
         s->ends[bucket] += s->ends[bucket - 1];
     for (size_t i = 0; i < batch.count; i++)
-        s->grouped[s->ends[number_at(batch, i) / scatter->bucket_size]++] =
+        s->grouped[s->ends[number_at(batch, i) >> bits]++] =
             (struct mc_numbered_scores){number_at(batch, i), {batch.bulk[i], batch.folded[i]}};
     for (size_t bucket = 0, first = 0; bucket < scatter->bucket_count; first = s->ends[bucket++]) {
         size_t added = s->ends[bucket] - first;

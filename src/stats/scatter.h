@@ -26,6 +26,7 @@ struct mc_scored_repeats {
 struct mc_scatter {
     const struct mc_spill_array *scores;
     struct mc_spill_array buckets;
+    int bucket_bits;
     size_t bucket_size, bucket_count;
     atomic_size_t *filled; /* [bucket] */
 };

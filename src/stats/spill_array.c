@@ -22,16 +22,29 @@ static void open_file(struct mc_workspace *work, size_t bytes, struct mc_spill *
                           &err);
 }
 
-struct mc_spill_array mc_spill_array_open(struct mc_workspace *work, size_t count, size_t size)
+static struct mc_spill_array open_array(struct mc_workspace *work, size_t count, size_t size,
+                                        bool in_file)
 {
     struct mc_spill_array array = {.work = work, .count = count, .size = size, .bytes.fd = -1};
-    if (work->spilling) {
+    if (in_file) {
         open_file(work, count * size, &array.bytes);
     } else {
         array.bytes.memory = work->stack + work->stack_used;
         work->stack_used += mc_stack_bytes(count, size);
     }
     return array;
+}
+
+struct mc_spill_array mc_spill_array_open(struct mc_workspace *work, size_t count, size_t size)
+{
+    return open_array(work, count, size, work->spilling);
+}
+
+struct mc_spill_array mc_spill_array_hold(struct mc_workspace *work, size_t count, size_t size,
+                                          size_t reserve)
+{
+    bool fits = mc_plus(mc_stack_bytes(count, size), reserve) <= mc_stack_room(work);
+    return open_array(work, count, size, work->spilling && !fits);
 }
 
 void mc_spill_array_close(struct mc_spill_array *array)
@@ -91,7 +104,10 @@ const void *mc_cursor_buffered(struct mc_cursor *cursor, size_t first, size_t co
     const struct mc_spill_array *array = cursor->array;
     if (first < cursor->first || first + count > cursor->first + cursor->count) {
         cursor->first = first;
-        cursor->count = mc_smaller(array->count - first, MC_CURSOR_BYTES / array->size);
+        /* What follows a long view would be too little for the next. */
+        cursor->count = count * array->size >= MC_CURSOR_BYTES / 8
+                            ? count
+                            : mc_smaller(array->count - first, MC_CURSOR_BYTES / array->size);
         mc_spill_array_get(array, first, cursor->count, cursor->buffer);
     }
     return (const char *)cursor->buffer + (first - cursor->first) * array->size;

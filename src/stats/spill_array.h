@@ -13,6 +13,10 @@ struct mc_spill_array {
 
 /* Arrays in memory form a stack: close them in the reverse order. The contents start undefined. */
 struct mc_spill_array mc_spill_array_open(struct mc_workspace *work, size_t count, size_t size);
+/* For one that is read over and over: in memory even while others spill, if it leaves them
+ * `reserve` bytes of the stack. */
+struct mc_spill_array mc_spill_array_hold(struct mc_workspace *work, size_t count, size_t size,
+                                          size_t reserve);
 void mc_spill_array_close(struct mc_spill_array *array);
 #define MC_SCOPED_SPILL_ARRAY(name, work, count, size)                                             \
     struct mc_spill_array name __attribute__((cleanup(mc_spill_array_close))) =                    \

@@ -342,8 +342,8 @@ int mc_summarise(struct mc_workspace *workspace, const struct mc_draws *draws,
         .summary = summary};
     size_t values = v.halves.chains * draws->draws;
     leave_undefined(&v);
-    mc_workspace_begin(workspace, stack_bytes(&v.halves, workspace->ranks),
-                       mc_sort_least_bytes(draws->chains * draws->draws), err);
+    size_t least = mc_sort_least_bytes(draws->chains * draws->draws);
+    mc_workspace_begin(workspace, stack_bytes(&v.halves, workspace->ranks), least, err);
 
     /* Draws that need no copy leave its room to the table. */
     bool tabulates =
@@ -352,7 +352,9 @@ int mc_summarise(struct mc_workspace *workspace, const struct mc_draws *draws,
     if (workspace->tabulated != scores)
         workspace->tabulated = 0;
     MC_SCOPED_SPILL_ARRAY(table, workspace, scores, sizeof(double));
-    MC_SCOPED_SPILL_ARRAY(copy, workspace, draws->values ? 0 : values, sizeof(double));
+    struct mc_spill_array copy __attribute__((cleanup(mc_spill_array_close))) =
+        mc_spill_array_hold(workspace, draws->values ? 0 : values, sizeof(double),
+                            mc_larger(least, workspace->stack_size / 4));
     MC_SCOPED_SPILL_ARRAY(moments, workspace, v.halves.pieces, sizeof(struct mc_moments));
     v.score_table = table;
     v.draws = copy;
