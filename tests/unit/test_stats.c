@@ -84,6 +84,7 @@ struct table {
     size_t chains, draws;
     const double *values;
     size_t delivered;
+    bool held; /* by the caller, who needs no reader */
 };
 
 static int read_table(void *context, size_t first_chain, size_t chains, size_t first_draw,
@@ -111,7 +112,8 @@ static int summarise(struct mc_workspace *work, struct table table, uint64_t *di
                                .chain_mean = numbers,
                                .chain_sd = numbers + table.chains,
                                .quantiles = numbers + 2 * table.chains};
-    struct mc_draws draws = {table.chains, table.draws, NULL, read_table, &table};
+    struct mc_draws draws = {table.chains, table.draws, table.held ? table.values : NULL,
+                             read_table, &table};
     struct mc_summary summary;
     int status = mc_summarise(work, &draws, &extras, &summary, err);
     *digest = mc_hash(summary.reasons, &summary, offsetof(struct mc_summary, reasons));
@@ -142,6 +144,29 @@ START_TEST(threads_memory_and_variants_change_no_bit)
                              MC_OK);
             ck_assert_uint_eq(other, first);
         }
+    }
+}
+
+/* Held draws leave a table of scores in the workspace, which must not serve another shape, nor
+ * outlive a variable that overwrites it. */
+START_TEST(earlier_variables_change_no_bit)
+{
+    MC_SCOPED_ARENA(arena);
+    const struct table turns[] = {{4, 3001, .held = true},  {4, 3001, .held = true},
+                                  {4, 3001, .held = false}, {4, 3001, .held = true},
+                                  {3, 500, .held = true},   {4, 3001, .held = true}};
+    const double *values = make_values(&arena, _i, 4 * (size_t)3001 + MC_COUNT(turns));
+    struct mc_workspace *used = workspace_with(&arena, 1, SIZE_MAX);
+    for (size_t i = 0; i < MC_COUNT(turns); i++) {
+        struct table table = turns[i];
+        struct mc_error err;
+        uint64_t later, fresh;
+        table.values = values + i;
+        ck_assert_int_eq(summarise(used, table, &later, &err), MC_OK);
+        table.held = false;
+        ck_assert_int_eq(summarise(workspace_with(&arena, 1, SIZE_MAX), table, &fresh, &err),
+                         MC_OK);
+        ck_assert_uint_eq(later, fresh);
     }
 }
 
@@ -244,6 +269,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, sorting_orders_and_keeps_every_repeat, 0, KINDS);
     tcase_add_loop_test(tests, threads_memory_and_variants_change_no_bit, 0, KINDS);
+    tcase_add_loop_test(tests, earlier_variables_change_no_bit, 0, KINDS);
     tcase_add_loop_test(tests, autocorrelations_follow_their_definition, 0, 4);
     tcase_add_loop_test(tests, the_error_of_bulk_ess_is_its_scatter, 0, 4);
     tcase_add_loop_test(tests, full_scratch_space_is_an_error, 0, 3);
