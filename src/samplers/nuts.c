@@ -93,8 +93,8 @@ static void begin(struct mc_hamiltonian *self, struct mc_batch *batch, size_t v,
         set(lanes, &lowest[i].sum, self->end.momentum[v * dim + i]);
 }
 
-/* Makes the newest point the candidate with its share of the new half's weight. */
-MC_INLINE void weigh_point(const struct nuts *nuts, size_t v, mc_mask lanes, mc_real uniform)
+/* Returns where the newest point becomes the candidate, by its share of the new half's weight. */
+MC_INLINE mc_mask weigh_point(const struct nuts *nuts, size_t v, mc_mask lanes, mc_real uniform)
 {
     const struct mc_hamiltonian *self = &nuts->base.hamiltonian;
     struct tree *tree = &nuts->trees[v];
@@ -112,7 +112,7 @@ MC_INLINE void weigh_point(const struct nuts *nuts, size_t v, mc_mask lanes, mc_
     mc_mask chosen = uniform * tree->new_weight <= weight;
     set(chosen, &tree->candidate_lp, self->end.lp[v]);
     set(chosen, &tree->candidate_energy, energy);
-    remember(&self->end, v, chosen, nuts->candidate);
+    return chosen;
 }
 
 /* Starts the newest subtree from the newest point and, in the lanes of `paired`, the one before,
@@ -193,6 +193,11 @@ MC_INLINE struct turns count_point(const struct nuts *nuts, size_t v, mc_mask la
     mc_bits number = (mc_bits)(nuts->trees[v].steps + 0x1p52) & UINT32_MAX;
     struct turns turns = {0};
     lanes &= (number & 1) != 0;
+    if (!mc_any(lanes)) {
+        for (size_t i = 0; i < dim; i++)
+            level[i].sum = momentum[i];
+        return turns;
+    }
     mc_mask turned = join_points(momentum, level, nuts->newest, dim, lanes);
     for (size_t k = 1;; k++) {
         if (nuts->period)
@@ -259,8 +264,9 @@ static mc_mask extend(struct mc_hamiltonian *self, struct mc_batch *batch, size_
     tree->steps += 1;
     mc_mask sound = lanes & ~mc_hamiltonian_lost(self, v), doubled = tree->steps + 1 == tree->size;
     mc_mask reversed = doubled & ((for_half >> 11 & 1) != 0); /* a bit that the uniform leaves */
-    weigh_point(nuts, v, sound, mc_uniform_of_bits(for_point));
+    mc_mask chosen = weigh_point(nuts, v, sound, mc_uniform_of_bits(for_point));
     struct turns turns = count_point(nuts, v, sound, reversed);
+    remember(&self->end, v, chosen, nuts->candidate); /* late, since it waits for an exp */
     sound &= ~turns.inside;
     doubled &= sound;
     mc_mask going = sound & ~turns.whole;
