@@ -1,5 +1,7 @@
 #include "adapt/moments.h"
 
+#include "lanes/matrix.h"
+
 struct mc_running_moments mc_moments_describe(struct mc_layout *layout, size_t dim, bool dense)
 {
     struct mc_running_moments moments = {.dim = dim, .dense = dense};
@@ -19,13 +21,15 @@ void mc_moments_add(const struct mc_running_moments *moments, size_t v, mc_mask 
     mc_real *deviation = moments->deviation;
     moments->count[v] += mc_indicator(lanes);
     mc_real share = 1 / mc_max(moments->count[v], mc_splat(1));
+    bool dense = moments->dense;
     for (size_t i = 0; i < dim; i++) {
-        deviation[i] = mc_select(lanes, point[i] - mean[i], mc_splat(0));
-        mean[i] = mc_fma(share, deviation[i], mean[i]);
-        mc_real weight = deviation[i] * (1 - share);
-        for (size_t j = moments->dense ? 0 : i; j <= i; j++, squares++)
-            *squares = mc_fma(weight, deviation[j], *squares);
+        mc_real off = deviation[i] = mc_select(lanes, point[i] - mean[i], mc_splat(0));
+        mean[i] = mc_fma(share, off, mean[i]);
+        if (!dense)
+            squares[i] = mc_fma(off * (1 - share), off, squares[i]);
     }
+    for (size_t i = 0; dense && i < dim; squares += ++i)
+        mc_add_multiple(deviation[i] * (1 - share), deviation, squares, i + 1);
 }
 
 static void zero_where(mc_mask lanes, mc_real *values, size_t count)

@@ -12,7 +12,7 @@ void mc_random_seed(struct mc_random *random, size_t lane, struct mc_stream_key 
 enum { BLOCK = 32 };
 
 struct pairs {
-    mc_real radius[BLOCK];
+    mc_real squared_radius[BLOCK];
     mc_bits angle[BLOCK];
     mc_real *first[BLOCK], *second[BLOCK];
 };
@@ -26,14 +26,12 @@ static void finish_pairs(struct pairs *pairs, size_t count)
     static const double cosine[] = {
         0x1.6a09e667f3bccp+0,  -0x1.bea5b6072b1ecp+0,  0x1.6f5a49b29085dp-2, -0x1.e36ab0b62dd2bp-6,
         0x1.54cb876c4eb32p-10, -0x1.2af4d2ca26f33p-15, 0x1.61741369cd96ep-21};
-    for (size_t i = 0; i < count; i++)
-        pairs->radius[i] = mc_sqrt(-2 * mc_log_of_normal(pairs->radius[i]));
     for (size_t i = 0; i < count; i++) {
         /* Doubling the angle covers a half circle, and a spare bit picks the half. */
         mc_bits bits = pairs->angle[i];
         mc_real t = (mc_real)(bits >> 12 | (mc_bits)mc_splat(1)) - 1.5, square = t * t;
         mc_real s = t * mc_polynomial(square, sine, 7), c = mc_polynomial(square, cosine, 7);
-        mc_real radius = (mc_real)((mc_bits)pairs->radius[i] | bits >> 11 << 63);
+        mc_real radius = (mc_real)((mc_bits)mc_sqrt(pairs->squared_radius[i]) | bits >> 11 << 63);
         *pairs->first[i] = radius * s * c;
         *pairs->second[i] = radius * mc_fma(-s, s, mc_splat(1));
     }
@@ -47,7 +45,7 @@ void mc_random_normals(struct mc_random *random, size_t vectors, mc_real *normal
     for (size_t v = 0; v < vectors; v++, normals += count) {
         struct mc_random stream = random[v];
         for (size_t i = 0; i < count; i += 2) {
-            pairs.radius[held] = mc_random_uniform(&stream);
+            pairs.squared_radius[held] = 2 * mc_random_exponential(&stream);
             pairs.angle[held] = mc_random_bits(&stream);
             pairs.first[held] = &normals[i];
             pairs.second[held] = i + 1 < count ? &normals[i + 1] : &dropped;
