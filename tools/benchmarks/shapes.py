@@ -1,9 +1,12 @@
-"""Every sampler and the quick commands, on shapes that nothing was tuned to."""
+"""Every sampler and the smaller features, on shapes that nothing was tuned to."""
 
+import os
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
-from .harness import MCSWEEP, ROOT, Row, least, run, timed, variants
+from .harness import MCSWEEP, ROOT, Row, Timing, Unavailable, least, run, timed, variants
 
 CHAINS = 24
 
@@ -51,3 +54,60 @@ def bench_commands() -> Iterator[Row]:
     run(ROOT / "configs/mixture.yaml")
     for words in (["list"], ["status", "run.h5"], ["check", str(ROOT / "configs/mixture.yaml")]):
         yield Row(f"`{words[0]}`", 1e3 * least(lambda: timed(MCSWEEP, *words).wall), "ms")
+
+
+def growth(work: str, size: int, measure: Callable[[int], Timing]) -> Row:
+    """`work` has a place for the size. Whole processes, so the start is counted too."""
+    small, large = (least(lambda: measure(count).cpu, 2) for count in (size, 10 * size))
+    return Row(work.format(f"{10 * size:,}"), 1e3 * large, "ms",
+               f"{large / small:.1f} times as long as a tenth of that")
+
+
+def write_table(path: str, rows: int, columns: int, header: str = "") -> str:
+    import numpy as np
+
+    values = np.random.default_rng(1).normal(size=(rows, columns))
+    np.savetxt(path, values, "%.6f", ",", header=header, comments="")
+    return path
+
+
+def bench_features() -> Iterator[Row]:
+    os.environ["MCSWEEP_PYTHON"] = sys.executable
+    predictive, line = ROOT / "configs/models/predictive.c", ROOT / "configs/models/line.py"
+    data = ["--data", write_table("line.csv", 200, 2, "x,y")]
+    yield growth("`log_lik` and `y_rep` for {} rows and 4,000 draws, whole run", 200,
+                 lambda rows: run("--model", predictive, "--chains", 8, "--draws", 500,
+                                  "--data", write_table("rows.csv", rows, 2, "x,y")))
+    for language, model, points in ("C", predictive, 10_000), ("Python", line, 1000):
+        yield growth(f"`evaluate` at {{}} points, in {language}", points,
+                     lambda count: timed(MCSWEEP, "evaluate", "--model", model, *data,
+                                         "--at", write_table("at.csv", count, 3)))
+    yield growth("`pilot: auto` and a short run, on `normal` with dim {}", 10,
+                 lambda dim: run("--model", "normal", "--set", f"dim={dim}", "--pilot", "auto",
+                                 "--step-size", "auto", "--draws", 100))
+
+    def stored(draws: int) -> str:
+        run("--model", "normal", "--set", "dim=20", "--step-size", 0.5, "--chains", 16,
+            "--draws", draws)
+        return "run.h5"
+
+    yield growth("`extract` to GetDist, 16 chains x {} draws x 20 variables", 2000,
+                 lambda draws: timed(MCSWEEP, "extract", stored(draws), "-o", "run.txt", "--force"))
+    yield growth("`reduce --drop-chains`, 16 chains x {} draws x 20 variables", 2000,
+                 lambda draws: timed(MCSWEEP, "reduce", stored(draws), "--drop-chains", "3,10-12"))
+
+    def extend(chains: int) -> Timing:
+        flags = ["--chains", chains, "--step-size", 2, "--warmup", 20]
+        run(*flags, "--draws", 20)
+        return timed(MCSWEEP, "run", *flags, "--draws", 40, "-o", "run.h5")
+
+    yield growth("from 20 to 40 draws of {} chains", 5000, extend)
+
+
+def bench_library() -> Iterator[Row]:
+    if not MCSWEEP.with_name("libmcsweep.so").exists():
+        raise Unavailable("needs libmcsweep.so beside the program")
+    timed("cc", "-O2", ROOT / "tests/library/fit.c", "-I", ROOT / "include", "-L", MCSWEEP.parent,
+          f"-Wl,-rpath,{MCSWEEP.parent}", "-lmcsweep", "-o", "fit")
+    yield growth("a program with a callback of 3 parameters, 8 chains x {} draws", 5000,
+                 lambda draws: timed(Path("fit").resolve(), "run", "--chains", 8, "--draws", draws))

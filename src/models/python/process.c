@@ -8,11 +8,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,7 +26,7 @@ struct header {
     uint64_t kind, size;
 };
 
-static const struct timeval patience = {.tv_usec = 50000};
+enum { PATIENCE_MILLISECONDS = 50 };
 static const double exit_seconds = 2;
 
 /* Each worker has one core. The hash seed fixes the order of sets, and so of sums over them. */
@@ -50,14 +52,21 @@ static int file_of(const void *bytes, size_t size)
     return fd;
 }
 
-/* Returns the worker's end. Sockets can time out and spare us SIGPIPE, which pipes cannot. */
-static int connect_worker(int *ours)
+/* Each returns the worker's end. A round trip through pipes costs two thirds of one through
+ * sockets. */
+static int pipe_to_worker(int *ours, bool we_write)
 {
     int ends[2] = {-1, -1};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
-        setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-        setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    }
+    if (pipe2(ends, O_CLOEXEC) == 0)
+        fcntl(ends[we_write], F_SETFL, O_NONBLOCK);
+    *ours = ends[we_write];
+    return raised(ends[!we_write]);
+}
+
+static int socket_to_worker(int *ours)
+{
+    int ends[2] = {-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
     *ours = ends[0];
     return raised(ends[1]);
 }
@@ -66,9 +75,9 @@ int mc_python_start(struct mc_python_process *process, const char *model, bool f
                     struct mc_error *err)
 {
     *process = (struct mc_python_process){.current_row = file_of(&(int64_t){-1}, sizeof(int64_t))};
-    MC_SCOPED_FD(requests) = connect_worker(&process->requests);
-    MC_SCOPED_FD(replies) = connect_worker(&process->replies);
-    MC_SCOPED_FD(lifeline) = connect_worker(&process->lifeline);
+    int requests = process->request_reader = pipe_to_worker(&process->requests, true);
+    MC_SCOPED_FD(replies) = pipe_to_worker(&process->replies, false);
+    MC_SCOPED_FD(lifeline) = socket_to_worker(&process->lifeline);
     MC_SCOPED_FD(source) = file_of(mc_python_worker_source, strlen(mc_python_worker_source));
     if (process->current_row < 0 || requests < 0 || replies < 0 || lifeline < 0 || source < 0)
         return mc_fail(err, MC_FAILED, "cannot connect to Python: %s", strerror(errno));
@@ -96,7 +105,7 @@ int mc_python_start(struct mc_python_process *process, const char *model, bool f
     return MC_OK;
 }
 
-/* The socket alone would not tell, since a child of the worker's may hold it open. */
+/* The pipe alone would not tell, since a child of the worker's may hold it open. */
 static bool has_exited(const struct mc_python_process *process)
 {
     siginfo_t info = {0};
@@ -141,6 +150,11 @@ static int keep_waiting(struct mc_python_process *process, ssize_t result, struc
     return mc_check_stop(err);
 }
 
+static void wait_for(int fd, short event)
+{
+    poll(&(struct pollfd){.fd = fd, .events = event}, 1, PATIENCE_MILLISECONDS);
+}
+
 static int receive_until(struct mc_python_process *process, size_t end, size_t *done,
                          struct mc_error *err)
 {
@@ -150,7 +164,8 @@ static int receive_until(struct mc_python_process *process, size_t end, size_t *
         process->buffer = memcpy(larger, process->buffer, *done);
     }
     while (*done < end) {
-        ssize_t got = recv(process->replies, process->buffer + *done, process->capacity - *done, 0);
+        wait_for(process->replies, POLLIN);
+        ssize_t got = read(process->replies, process->buffer + *done, process->capacity - *done);
         if (got > 0)
             *done += (size_t)got;
         else
@@ -186,11 +201,12 @@ int mc_python_exchange(struct mc_python_process *process, enum mc_python_kind ki
     struct iovec parts[] = {{&header, sizeof header},
                             {(void *)first.start, first.size},
                             {(void *)second.start, second.size}};
-    struct msghdr message = {.msg_iov = parts, .msg_iovlen = MC_COUNT(parts)};
     for (size_t left = sizeof header + header.size; left > 0;) {
-        ssize_t sent = sendmsg(process->requests, &message, MSG_NOSIGNAL);
-        if (sent <= 0)
+        ssize_t sent = writev(process->requests, parts, MC_COUNT(parts));
+        if (sent <= 0) {
             MC_TRY(keep_waiting(process, sent, err));
+            wait_for(process->requests, POLLOUT);
+        }
         for (struct iovec *part = parts; sent > 0; part++) {
             size_t taken = mc_smaller(part->iov_len, (size_t)sent);
             *part = (struct iovec){(char *)part->iov_base + taken, part->iov_len - taken};
@@ -207,9 +223,9 @@ size_t mc_python_current_row(const struct mc_python_process *process)
     return mc_read_at(process->current_row, &row, sizeof row, 0) ? row : SIZE_MAX;
 }
 
-void mc_python_dismiss(const struct mc_python_process *process)
+void mc_python_dismiss(struct mc_python_process *process)
 {
-    shutdown(process->requests, SHUT_RDWR);
+    mc_close_fd(&process->requests);
 }
 
 void mc_python_end(struct mc_python_process *process)
@@ -217,7 +233,7 @@ void mc_python_end(struct mc_python_process *process)
     mc_python_dismiss(process);
     if (process->id)
         reap(process, exit_seconds);
-    mc_close_fd(&process->requests);
+    mc_close_fd(&process->request_reader);
     mc_close_fd(&process->replies);
     mc_close_fd(&process->lifeline);
     mc_close_fd(&process->current_row);

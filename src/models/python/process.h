@@ -30,11 +30,11 @@ struct mc_python_bytes {
 
 struct mc_python_process {
     pid_t id; /* 0 once it has ended */
-    /* On a single socket, each read would wake the waiting sender for nothing. */
     int requests, replies;
-    int lifeline;    /* closing it kills the worker and its children */
-    int current_row; /* a file of one word, which outlasts a crash */
-    bool asked;      /* the last message was a question */
+    int request_reader; /* held open, so that the worker's death raises no SIGPIPE */
+    int lifeline;       /* closing it kills the worker and its children */
+    int current_row;    /* a file of one word, which outlasts a crash */
+    bool asked;         /* the last message was a question */
     struct mc_python_bytes message;
     struct mc_arena arena;
     char *buffer;
@@ -59,5 +59,5 @@ int mc_python_exchange(struct mc_python_process *process, enum mc_python_kind ki
 size_t mc_python_current_row(const struct mc_python_process *process);
 
 /* Lets it exit, which mc_python_end then waits for, but not for long. */
-void mc_python_dismiss(const struct mc_python_process *process);
+void mc_python_dismiss(struct mc_python_process *process);
 void mc_python_end(struct mc_python_process *process);
