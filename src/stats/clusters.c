@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <string.h>
 
 /* A spacing spans this many points. On a flat density, chance makes the widest of 30,000 such about
  * 5 times the narrowest. Two equal normals reach the least depth when 5 sd apart. */
@@ -33,15 +34,12 @@ static const double *point_of(const struct cluster *c, size_t member)
 /* Repeats say nothing of the density around them. */
 static size_t sort_distinct(const double *values, size_t count, double *sorted)
 {
-    MC_SCOPED_ARENA(arena);
-    struct mc_keyed *keyed = MC_NEW(&arena, struct mc_keyed, count);
-    for (size_t i = 0; i < count; i++)
-        keyed[i].key = values[i];
-    mc_sort_keyed(keyed, count);
+    if (count > 0)
+        mc_sort_and_pick(memcpy(sorted, values, count * sizeof *values), count, 0);
     size_t distinct = 0;
     for (size_t i = 0; i < count; i++)
-        if (distinct == 0 || keyed[i].key > sorted[distinct - 1])
-            sorted[distinct++] = keyed[i].key;
+        if (distinct == 0 || sorted[i] > sorted[distinct - 1])
+            sorted[distinct++] = sorted[i];
     return distinct;
 }
 
