@@ -35,6 +35,9 @@ KINDS = {
     "low_rank": "--model normal --set dim=60 --set rho=0.9 --sampler nuts --metric low_rank "
                 "--chains 5 --warmup 500 --draws 200",
     "generated": "{configs}/predictive.yaml --warmup 4000 --draws 200 --thin 100 --save-warmup",
+    "smc": "--sampler smc --chains 9 --draws 300 --thin 200",
+    "angles": "--model {tests}/models/angles.c --set kappa=[0.5,3] --set second=[0,2] --set numbers=1 "
+              "--set mu=3 --set bounds=[-3,3] --chains 9 --draws 500 --thin 200",
 }
 
 
@@ -74,7 +77,7 @@ def test_a_killed_run_goes_on_to_the_same_bits(kind, request, faults):
     for name, text in MODELS.items():
         Path(name).write_text(text)
     program = program_for(kind, request)
-    flags = [word.format(configs=ROOT / "configs") for word in KINDS[kind].split()]
+    flags = [word.format(configs=ROOT / "configs", tests=ROOT / "tests") for word in KINDS[kind].split()]
     chance = random.Random(kind)
 
     def attempt(output, ranks=None, threads=1, **fault):

@@ -11,8 +11,8 @@ from running import files
 from support import ROOT, arrays, call, command, complaint, mcsweep
 
 NORMAL = "--model normal --draws 10 "
-SCALARS = """
-parameters = [f"p{i}" for i in range(2000)]
+PYTHON = """
+parameters = {}
 vectorized = True
 def log_prob(theta): return -0.5 * (theta * theta).sum(1)
 """
@@ -73,11 +73,14 @@ def test_a_run_that_cannot_fit_is_refused_at_once(flags, budget):
     slow(NORMAL + "--set dim=120 --sampler jump --chains 8 --warmup 30"),
     slow(NORMAL + "--set dim=2000 --sampler tempering --chains 8 --warmup 30"),
     slow(NORMAL + "--set dim=70 --pilot auto --step-size 1 --chains 8"),
+    slow("--model integers.py --draws 10 --step-size 1:3:20 --chains 4 --warmup 0"),
     slow("--model scalars.py --draws 10 --step-size 1 --chains 8 --warmup 0"),
     slow("--model predictive.c --data rows.csv --draws 10 --step-size 1 --chains 8 --warmup 0"),
 ])
 def test_the_advised_budget_is_kept(flags):
-    Path("scalars.py").write_text(SCALARS)
+    Path("scalars.py").write_text(PYTHON.format('[f"p{i}" for i in range(2000)]'))
+    Path("integers.py").write_text(
+        PYTHON.format({"k": {"size": 600, "integer": True, "lower": 0, "upper": 60}}))
     Path("rows.csv").write_text("x,y\n" + "1,2\n3,5\n" * 10000)
     Path("predictive.c").symlink_to(ROOT / "configs/models/predictive.c")
     if "predictive" in flags:
@@ -115,12 +118,29 @@ def test_each_doubling_lets_go_of_the_last_result():
 
 @pytest.mark.slow
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("flags", ["--set dim=135000 --step-size 1 --chains 2",
+@pytest.mark.parametrize("flags", ["--set dim=220000 --step-size 1 --chains 2",
                                    "--step-size 0.1:10:20000 --chains 4",
-                                   "--step-size 1 --chains 100000"])
+                                   "--step-size 1 --chains 140000",
+                                   "--step-size 0.1:10:40 --chains 6000 --keep best"])
 def test_reduce_keeps_to_its_budget_too(flags):
     mcsweep("run", *(NORMAL + flags).split(), "--warmup", 0)
     assert_advice_holds("reduce", "normal.h5", "--threads", 1)
+
+
+@pytest.mark.slow
+def test_a_small_budget_refuses_no_small_reduction():
+    mcsweep("run", *NORMAL.split(), "--set", "dim=1e5", "--step-size", 0.01, "--chains", 4,
+            "--warmup", 0)
+    mcsweep("reduce", "normal.h5", "--memory", "32M", "--threads", 64,
+            env={"OMP_WAIT_POLICY": "passive"})
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+def test_an_earlier_run_is_read_within_the_budget():
+    model = ["run", "--model", "normal", "--set", "dim=70", "--step-size", 0.3, "--threads", 1]
+    mcsweep(*model, "--draws", 1000, "-o", "earlier.h5")
+    assert_advice_holds(*model, "--draws", 10, "--pilot", "earlier.h5")
 
 
 @pytest.mark.parametrize("flags", ["--step-size 0.1:10:30000 --chains 1",

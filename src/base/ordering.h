@@ -11,7 +11,8 @@ struct mc_keyed {
 /* By rising key, then by rising index. */
 void mc_sort_keyed(struct mc_keyed *items, size_t count);
 
-/* The value that has this share of the others below it, NaN aside. `count` is at least 1. */
+/* Sorts them, and gives the one that has this share of the others below it, NaN aside. `count` is
+ * at least 1. */
 double mc_sort_and_pick(double *values, size_t count, double share);
 
 /* Where `key` is among `count` rising numbers that lie `stride` bytes apart, or SIZE_MAX. */

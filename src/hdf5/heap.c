@@ -97,6 +97,28 @@ static void unload(struct collection *heap)
     mc_arena_free(&heap->arena);
 }
 
+/* Values are packed in blocks, since a label takes a tenth of what an allocation does. */
+struct room {
+    char *next;
+    size_t left;
+};
+
+/* `more` values follow. The copy ends in a zero, and is aligned for a reference. */
+static struct mc_span keep(struct mc_arena *arena, struct room *room, struct mc_span object,
+                           size_t more)
+{
+    enum { BLOCK = 1 << 16 };
+    size_t length = mc_span_length(object), size = (length / ALIGNMENT + 1) * ALIGNMENT;
+    if (size > room->left) {
+        room->left = size + mc_smaller(mc_times(more, size), BLOCK);
+        room->next = mc_alloc(arena, room->left, 1);
+    }
+    char *copy = memcpy(room->next, object.start, length);
+    room->next += size;
+    room->left -= size;
+    return (struct mc_span){copy, copy + length};
+}
+
 struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, uint64_t base,
                              const struct mc_heap_id *ids, size_t count)
 {
@@ -104,6 +126,7 @@ struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, uint64_t base,
     bool sound = fstat(fd, &file) == 0;
     struct mc_span *values = MC_NEW(arena, struct mc_span, count);
     struct collection heap __attribute__((cleanup(unload))) = {0};
+    struct room room = {0};
     for (size_t i = 0, total = 0; sound && i < count; i++) {
         uint64_t address = little_endian(ids[i].bytes + 4, 8), size = (uint64_t)file.st_size;
         struct mc_span object = values[i] = mc_span_of("");
@@ -113,8 +136,7 @@ struct mc_span *mc_heap_read(struct mc_arena *arena, int fd, uint64_t base,
                 find(&heap, little_endian(ids[i].bytes + 12, 4), &object);
         total += mc_span_length(object);
         sound &= total <= size;
-        values[i].start = mc_span_copy(arena, object);
-        values[i].end = values[i].start + mc_span_length(object);
+        values[i] = keep(arena, &room, object, count - i - 1);
     }
     return sound ? values : NULL;
 }

@@ -5,6 +5,7 @@
  * numbers, so their order does not matter. */
 #include "base/size.h"
 #include "parallel/ranks.h"
+#include "reduce/footprint.h"
 #include "reduce/passes.h"
 #include "reduce/scan.h"
 #include "stats/halves.h"
@@ -12,8 +13,6 @@
 #include <string.h>
 
 enum { LEAST_BATCHES = 32, LONGEST_BATCH = 1 << 24 };
-/* So many values about the median are counted, of a scalar and of an array's element. */
-enum { SCALAR_VALUES = 4096, ELEMENT_VALUES = 64 };
 /* Among so few, those that no draw has are listed too. */
 enum { FEW_VALUES = 64 };
 
@@ -119,7 +118,7 @@ static void visit(void *context, const struct mc_stretch *stretch)
 static struct integer integer_of(const struct mc_variable *variable,
                                  const struct mc_summary *summary)
 {
-    double most = variable->axes ? ELEMENT_VALUES : SCALAR_VALUES;
+    double most = variable->axes ? MC_ELEMENT_VALUES : MC_SCALAR_VALUES;
     double cells = fmin(floor(variable->bounds.upper - variable->bounds.lower) + 1, most);
     double lowest = fmin(floor(summary->median - cells / 2), variable->bounds.upper + 1 - cells);
     return (struct integer){.lowest = fmax(lowest, variable->bounds.lower),

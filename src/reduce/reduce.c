@@ -384,32 +384,45 @@ static int reduce_run(struct mc_arena *arena, const struct mc_run *run,
 /* The request, with what the open runs hold counted. */
 static struct mc_request beside_index(const struct mc_runs *runs, struct mc_request request)
 {
-    for (const struct mc_run *run = runs->runs; run < runs->runs + runs->count; run++) {
-        struct mc_run_shape shape = mc_shape_of_run(run);
-        request.resources.held += mc_index_bytes(&shape, run->exact);
-    }
+    for (const struct mc_run *run = runs->runs; run < runs->runs + runs->count; run++)
+ request.resources.held += mc_open_run_bytes(run);
     return request;
+}
+
+static int count_results(const struct mc_run *run, const struct mc_request *request, size_t *bytes,
+                         struct mc_error *err)
+{
+    MC_SCOPED_ARENA(arena);
+    struct mc_run_shape whole = mc_shape_of_run(run);
+    size_t made = run->step_count * mc_facts_bytes(&whole), stored = 0;
+    struct mc_pass pass = {request, .sketched = run->step_count > 1};
+    for (const struct mc_step *step = run->steps; step < run->steps + run->step_count; step++) {
+        struct mc_point_shape shape;
+        MC_TRY(shape_of(step, &pass, &shape, err));
+        made = mc_plus(made, mc_point_bytes(&shape));
+    }
+    for (size_t i = 0; needs_stored(run, request) && i < run->path_count; i++)
+        stored = mc_plus(stored, mc_records_footprint(mc_tables_beside(&arena, run->paths[i])));
+    bool adopted =
+        (request->trust_stored || request->step_size) && !run->discarded && !run->dropped;
+    *bytes = mc_plus(*bytes, adopted ? mc_larger(made, stored) : mc_plus(made, stored));
+    return MC_OK;
 }
 
 static int check_memory(const struct mc_runs *runs, const struct mc_request *request,
                         struct mc_error *err)
 {
-    /* A smaller budget is kept as far as it can be, and refuses only what exceeds this. */
-    enum { LEAST_BUDGET = 64 << 20 };
+    /* What is held already, a refusal cannot save. It is made only to save more than this. */
+    enum { LEAST_SAVING = 40 << 20 };
     size_t held = request->resources.held, working = 0;
     for (const struct mc_run *run = runs->runs; run < runs->runs + runs->count; run++) {
         struct mc_run_shape whole = mc_shape_of_run(run);
         working = mc_larger(
             working, mc_working_bytes(&whole, request->resources.threads, request->multivariate));
-        struct mc_pass pass = {request, .sketched = run->step_count > 1};
-        for (const struct mc_step *step = run->steps; step < run->steps + run->step_count; step++) {
-            struct mc_point_shape shape;
-            MC_TRY(shape_of(step, &pass, &shape, err));
-            held = mc_plus(held, mc_point_bytes(&shape));
-        }
+        MC_TRY(count_results(run, request, &held, err));
     }
-    struct mc_memory_need need = {mc_plus(held, working), LEAST_BUDGET, "the reduction",
-                                  "--variables to take a few at a time"};
+    struct mc_memory_need need = {mc_plus(held, working), request->resources.held + LEAST_SAVING,
+                                  "the reduction", "--variables to take a few at a time"};
     return mc_memory_check(&request->resources, need, err);
 }
 

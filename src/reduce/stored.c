@@ -1,6 +1,7 @@
 #include "reduce/stored.h"
 
 #include "base/size.h"
+#include "hdf5/listing.h"
 #include "hdf5/tables.h"
 #include "reduce/footprint.h"
 #include "reduce/sketch.h"
@@ -165,14 +166,14 @@ struct mc_result_size mc_size_of_result(const struct mc_run_shape *run, bool cov
         mc_size_sketch(&shape);
     size_t matrices =
         covariances_kept ? (columns <= MC_KEPT_COVARIANCE) * steps : columns <= MC_SHOWN_COVARIANCE;
-    size_t covariances = matrices * columns * columns * sizeof(double);
-    size_t records = mc_plus(mc_times(steps, mc_record_bytes(&shape)), covariances);
+    size_t besides = matrices * columns * columns * sizeof(double) + steps * mc_facts_bytes(run);
+    size_t records = mc_plus(mc_times(steps, mc_record_bytes(&shape)), besides);
     /* Covariances are kept where step sizes are reduced apart, each with names of its own. */
     size_t names = mc_name_bytes(run) * (covariances_kept ? steps : 1);
     return (struct mc_result_size){
         .stored = mc_plus(records,
                           steps * (columns * ROW + CURVE_AND_LADDER) + columns * NAME + METADATA),
-        .held = mc_plus(mc_times(steps, mc_point_bytes(&shape)), covariances + names),
+        .held = mc_plus(mc_times(steps, mc_point_bytes(&shape)), besides + names),
         .storing = mc_plus(records, steps * (columns + 1) * HELD_ROW + HDF5_BUFFERS)};
 }
 
@@ -274,6 +275,27 @@ int mc_read_records(struct mc_arena *arena, const char *path, struct mc_result *
             path);
     result->point_count = 0;
     return MC_OK;
+}
+
+size_t mc_records_footprint(const char *path)
+{
+    /* The list of points doubles as it grows, and is then merged. */
+    enum { LISTS = 5, NAME = 100 };
+    MC_SCOPED_ARENA(arena);
+    MC_SCOPED_ID(file) = H5I_INVALID_HID;
+    MC_SCOPED_LISTING(records);
+    MC_SCOPED_LISTING(curve);
+    struct mc_error ignored;
+    if (mc_h5_open(path, H5F_ACC_RDONLY, &file, &ignored) != MC_OK ||
+        mc_list_group(&arena, file, path, "records", &records, &ignored) != MC_OK ||
+        mc_list_group(&arena, file, path, "curve", &curve, &ignored) != MC_OK)
+        return 0;
+    size_t bytes =
+        curve.count ? mc_times(curve.datasets->count, LISTS * sizeof(struct mc_point)) : 0;
+    for (const struct mc_dataset *d = records.datasets; d < records.datasets + records.count; d++)
+        bytes = mc_plus(bytes,
+                        mc_times(d->count, strcmp(d->name, "derived") ? sizeof(uint64_t) : NAME));
+    return bytes;
 }
 
 int mc_result_load(struct mc_arena *arena, const char *path, const struct mc_exact *exact,

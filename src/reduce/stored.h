@@ -26,6 +26,9 @@ int mc_result_load(struct mc_arena *arena, const char *path, const struct mc_exa
 int mc_read_records(struct mc_arena *arena, const char *path, struct mc_result *result,
                     struct mc_error *err);
 
+/* About what that would hold in memory; 0 if the file has no records. */
+size_t mc_records_footprint(const char *path);
+
 /* Turns a point of `stored` into one that has only the columns of `wanted`, if it has them all. */
 bool mc_narrow_point(struct mc_arena *arena, const struct mc_result *stored,
                      const struct mc_result *wanted, struct mc_point *point);

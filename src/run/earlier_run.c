@@ -5,6 +5,7 @@
 #include "reduce/reduce.h"
 #include "reduce/scan.h"
 #include "run/init.h"
+#include "run/memory.h"
 #include "store/paths.h"
 #include "verdict/criteria.h"
 
@@ -95,6 +96,8 @@ int mc_read_earlier_run(struct mc_arena *arena, const char *path, const struct m
                                        mc_smaller(mc_divide_up(wanted, step->chains), step->draws),
                                    .has_lp = mc_find_stat(step->run, "lp") >= 0,
                                    .init_hash = mc_strdup(arena, init_hash ? init_hash : "")};
+    MC_TRY(mc_agree(
+        mc_check_earlier_run(resources, model, step->run, run->chains * run->draws, err), err));
     return MC_ON_FIRST_RANK(read_rows(arena, step, model, resources->threads, run, err), err);
 }
 

@@ -75,15 +75,29 @@ struct mc_memory_use mc_memory_for(const struct mc_plan *plan, size_t wave)
             mc_plus(mc_plus(always, result.held), mc_larger(passes, storing_bytes(plan, result)))};
 }
 
-/* Its draws, as they are stored, unconstrained, and whitened. */
-static size_t fitting_bytes(const struct mc_plan *pilot)
+/* As they are stored, unconstrained, and whitened. */
+static size_t rows_bytes(const struct mc_model *model, size_t rows)
 {
     enum { PER_ROW = 100 };
+    return mc_times(rows, (model->parameter_columns + 2 * model->dim) * sizeof(double) + PER_ROW);
+}
+
+int mc_check_earlier_run(const struct mc_resources *resources, const struct mc_model *model,
+                         const struct mc_run *run, size_t rows, struct mc_error *err)
+{
+    size_t open = resources->held + mc_open_run_bytes(run);
+    struct mc_memory_need need = {mc_plus(open, rows_bytes(model, rows)), LEAST_BUDGET,
+                                  "reading the earlier run", "a smaller one"};
+    return mc_memory_check(resources, need, err);
+}
+
+static size_t fitting_bytes(const struct mc_plan *pilot)
+{
     const struct mc_model *model = pilot->job.model;
     const struct mc_run_shape *shape = &pilot->header.shape;
     size_t rows =
         mc_smaller(mc_pilot_rows_wanted(model->dim) + shape->chains, shape->chains * shape->draws);
-    return rows * ((model->parameter_columns + 2 * model->dim) * sizeof(double) + PER_ROW);
+    return mc_index_bytes(shape, pilot->exact) + rows_bytes(model, rows);
 }
 
 struct mc_memory_use mc_least_memory(const struct mc_plan *plan)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "run/plan.h"
+#include "store/draws.h"
 
 /* The least that each stage can do with. */
 struct mc_memory_use {
@@ -22,6 +23,10 @@ struct mc_memory_use mc_least_memory(const struct mc_plan *plan);
 
 /* Collective. Refuses a run that needs more than it may take. */
 int mc_memory_plan(const struct mc_plan *plan, struct mc_error *err);
+
+/* Refuses to take so many rows of an open run, for starts or a pilot, if they do not fit. */
+int mc_check_earlier_run(const struct mc_resources *resources, const struct mc_model *model,
+                         const struct mc_run *run, size_t rows, struct mc_error *err);
 
 /* The most step sizes at a time, up to `wave`, that the memory allows; at least 1. */
 size_t mc_wave_in_memory(const struct mc_plan *plan, size_t wave);

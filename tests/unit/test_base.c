@@ -1,8 +1,11 @@
 #include "unit.h"
 
 #include "base/arena.h"
+#include "base/ordering.h"
 #include "base/size.h"
 #include "base/text.h"
+
+#include <math.h>
 
 START_TEST(sizes_saturate)
 {
@@ -24,6 +27,19 @@ START_TEST(growing_keeps_items_and_alignment)
         ck_assert_int_eq(items[i], i);
 }
 
+START_TEST(long_lists_sort_with_nan_last)
+{
+    enum { COUNT = 1001 };
+    double values[COUNT + 2] = {-NAN, NAN};
+    for (int i = 0; i < COUNT; i++)
+        values[i + 2] = sinh(i * 37 % COUNT - 500);
+    double picked = mc_sort_and_pick(values, COUNT + 2, 0.75);
+    ck_assert_double_eq(picked, values[750]);
+    for (int i = 0; i < COUNT; i++)
+        ck_assert_double_eq_tol(asinh(values[i]), i - 500, 1e-9);
+    ck_assert(isnan(values[COUNT]) && isnan(values[COUNT + 1]));
+}
+
 static void assert_text(struct mc_short_text actual, const char *expected)
 {
     ck_assert_str_eq(actual.text, expected);
@@ -41,5 +57,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, sizes_saturate);
     tcase_add_test(tests, growing_keeps_items_and_alignment);
+    tcase_add_test(tests, long_lists_sort_with_nan_last);
     tcase_add_test(tests, numbers_read_well);
 }
