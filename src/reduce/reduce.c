@@ -385,7 +385,7 @@ static int reduce_run(struct mc_arena *arena, const struct mc_run *run,
 static struct mc_request beside_index(const struct mc_runs *runs, struct mc_request request)
 {
     for (const struct mc_run *run = runs->runs; run < runs->runs + runs->count; run++)
- request.resources.held += mc_open_run_bytes(run);
+        request.resources.held += mc_open_run_bytes(run);
     return request;
 }
 
