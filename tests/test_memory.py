@@ -18,14 +18,14 @@ def log_prob(theta): return -0.5 * (theta * theta).sum(1)
 """
 MEASURE = """
 import os, sys
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 print(os.waitstatus_to_exitcode(status), usage.ru_maxrss)
 """
 
 
-def peak_megabytes(*args, status=0):
+def peak_megabytes(*args, status=0, ranks=None):
     """Through a small interpreter, since a child of this one would inherit its peak."""
-    printed = call(sys.executable, "-S", "-c", MEASURE, *command(*args),
+    printed = call(sys.executable, "-S", "-c", MEASURE, *command(*args, ranks=ranks),
                    env={"OMP_WAIT_POLICY": "passive"})
     ended, kilobytes = map(int, printed.split()[-2:])
     assert ended == status
@@ -125,6 +125,16 @@ def test_each_doubling_lets_go_of_the_last_result():
 def test_reduce_keeps_to_its_budget_too(flags):
     mcsweep("run", *(NORMAL + flags).split(), "--warmup", 0)
     assert_advice_holds("reduce", "normal.h5", "--threads", 1)
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+def test_each_rank_keeps_to_the_budget():
+    run = ["run", *NORMAL.split(), "--step-size", 1, "--chains", 80000, "--warmup", 0,
+           "--threads", 1]
+    refusal = mcsweep(*run, "--memory", "32M", ranks=2, status=2).stderr
+    advised = int(re.search(r"give --memory (\d+)M", refusal)[1])
+    assert peak_megabytes(*run, "--memory", f"{advised}M", ranks=2) <= advised
 
 
 @pytest.mark.slow

@@ -236,7 +236,9 @@ void mc_broadcast(void *bytes, size_t size, size_t root)
 
 static void merge(void *values, size_t count, size_t size, MPI_Datatype type, MPI_Op operation)
 {
-    size_t at_once = MAX_TRANSFER / size;
+    /* MPI takes a buffer of its own for each piece. */
+    enum { PIECE_BYTES = 2 << 20 };
+    size_t at_once = PIECE_BYTES / size;
     if (meet_other_ranks())
         for (size_t done = 0; done < count; done += at_once)
             reduce_in_place((char *)values + done * size, mc_smaller(count - done, at_once), type,

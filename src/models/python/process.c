@@ -207,7 +207,7 @@ int mc_python_exchange(struct mc_python_process *process, enum mc_python_kind ki
             MC_TRY(keep_waiting(process, sent, err));
             wait_for(process->requests, POLLOUT);
         }
-        for (struct iovec *part = parts; sent > 0; part++) {
+        for (struct iovec *part = parts; sent > 0 && part < parts + MC_COUNT(parts); part++) {
             size_t taken = mc_smaller(part->iov_len, (size_t)sent);
             *part = (struct iovec){(char *)part->iov_base + taken, part->iov_len - taken};
             sent -= (ssize_t)taken;
