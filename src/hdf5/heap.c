@@ -109,7 +109,7 @@ static struct mc_span keep(struct mc_arena *arena, struct room *room, struct mc_
 {
     enum { BLOCK = 1 << 16 };
     size_t length = mc_span_length(object), size = (length / ALIGNMENT + 1) * ALIGNMENT;
-    if (size > room->left) {
+    if (!room->next || size > room->left) {
         room->left = size + mc_smaller(mc_times(more, size), BLOCK);
         room->next = mc_alloc(arena, room->left, 1);
     }
