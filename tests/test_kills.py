@@ -26,7 +26,7 @@ def generate(theta, rng): return {"y_rep": rng.normal(theta[0], theta[1], 2)}
 }
 KINDS = {
     "python": "--model fit.py --chains 4 --warmup 300 --draws 600",
-    "stan": "{configs}/sites.yaml --chains 8 --warmup 500 --draws 200 --thin 40",
+    "stan": "{root}/configs/sites.yaml --chains 8 --warmup 500 --draws 200 --thin 40",
     "library": "--chains 5 --warmup 5000 --draws 2000 --thin 20",
     "pilot": "--pilot auto --sampler jump --chains 9 --draws 1000 --thin 300",
     "pilot and waves": "--pilot auto --step-size 0.5:4:4 --chains 8 --draws 5000 --thin 100 "
@@ -34,10 +34,12 @@ KINDS = {
     "shard": "--step-size auto --shard 2/3 --chains 40 --warmup 1e5 --draws 500 --thin 3000",
     "low_rank": "--model normal --set dim=60 --set rho=0.9 --sampler nuts --metric low_rank "
                 "--chains 5 --warmup 500 --draws 200",
-    "generated": "{configs}/predictive.yaml --warmup 4000 --draws 200 --thin 100 --save-warmup",
+    "generated": "{root}/configs/predictive.yaml --warmup 4000 --draws 200 --thin 100 "
+                 "--save-warmup",
     "smc": "--sampler smc --chains 9 --draws 300 --thin 200",
-    "angles": "--model {tests}/models/angles.c --set kappa=[0.5,3] --set second=[0,2] --set numbers=1 "
-              "--set mu=3 --set bounds=[-3,3] --chains 9 --draws 500 --thin 200",
+    "angles": "--model {root}/tests/models/angles.c --set kappa=[0.5,3] --set second=[0,2] "
+              "--set numbers=1 --set mu=3 --set bounds=[-3,3] --chains 9 --draws 500 "
+              "--thin 200",
 }
 
 
@@ -77,7 +79,7 @@ def test_a_killed_run_goes_on_to_the_same_bits(kind, request, faults):
     for name, text in MODELS.items():
         Path(name).write_text(text)
     program = program_for(kind, request)
-    flags = [word.format(configs=ROOT / "configs", tests=ROOT / "tests") for word in KINDS[kind].split()]
+    flags = [word.format(root=ROOT) for word in KINDS[kind].split()]
     chance = random.Random(kind)
 
     def attempt(output, ranks=None, threads=1, **fault):
