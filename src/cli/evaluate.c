@@ -102,6 +102,6 @@ int mc_command_evaluate(const struct mc_settings *settings, struct mc_error *err
     enum mc_simd simd;
     const struct mc_model *model;
     MC_TRY(mc_agree(mc_simd_choose(settings->simd, &simd, err), err));
-    MC_TRY(mc_plan_open_model(&arena, settings, simd, &model, err));
+    MC_TRY(mc_plan_open_model(&arena, settings, simd, 1, &model, err));
     return mc_rank() == 0 ? print_rows(&settings->at, model, err) : MC_OK;
 }

@@ -118,6 +118,7 @@ struct mc_model_request {
     struct mc_data *data;
     const char *command; /* the path of the mcsweep command, if it is that which asks */
     uint64_t seed;       /* for data that the model draws at random */
+    size_t threads;      /* that are likely to call it, or 0 */
     enum mc_simd simd;
     enum mc_stan_backend stan_backend;
     bool normalised; /* a Stan program keeps the constants that `~` and _lupdf drop */

@@ -1,6 +1,7 @@
 #include "run/prepare.h"
 
 #include "base/clock.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "config/samplers.h"
 #include "input/data.h"
@@ -17,7 +18,8 @@ static bool gives_evidence(const struct mc_settings *settings, enum mc_simd simd
 }
 
 int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *settings,
-                       enum mc_simd simd, const struct mc_model **model, struct mc_error *err)
+                       enum mc_simd simd, size_t threads, const struct mc_model **model,
+                       struct mc_error *err)
 {
     struct mc_data *data = NULL;
     MC_TRY(mc_agree(
@@ -29,9 +31,22 @@ int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *setting
                                        .callback = settings->callback,
                                        .command = settings->own_path,
                                        .seed = settings->seed,
+                                       .threads = threads,
                                        .normalised = gives_evidence(settings, simd),
                                        .simd = simd};
     return mc_agree(mc_model_open(arena, &request, model, err), err);
+}
+
+/* Before the model is known, which decides how many chains there are by default. */
+static size_t likely_threads(const struct mc_plan *plan)
+{
+    enum { FEWEST_DEFAULT_CHAINS = 8 };
+    const struct mc_settings *settings = plan->settings;
+    size_t chains =
+        mc_settings_given(settings, "chains") ? settings->chains : FEWEST_DEFAULT_CHAINS;
+    return settings->command == MC_RUN
+               ? mc_smaller(plan->resources.threads, chains / mc_rank_count())
+               : 1;
 }
 
 int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct mc_plan *plan,
@@ -45,7 +60,8 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
                        "them out, and raise draws if the joined run needs it");
     MC_TRY(mc_resources_choose(settings->threads, settings->memory, settings->simd,
                                &plan->resources, err));
-    MC_TRY(mc_plan_open_model(arena, settings, plan->resources.simd, &plan->job.model, err));
+    MC_TRY(mc_plan_open_model(arena, settings, plan->resources.simd, likely_threads(plan),
+                              &plan->job.model, err));
     const struct mc_model *model = plan->job.model;
     MC_TRY(mc_take_init_from_run(arena, settings, model, &plan->resources, err));
     if (settings->pilot_only) {
@@ -62,7 +78,7 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
     /* An existing output may have decided the sampler only now. */
     if (!given->sampler && gives_evidence(settings, model->simd) &&
         mc_ends_with(settings->model, ".stan"))
-        MC_TRY(mc_plan_open_model(arena, settings, model->simd, &plan->job.model, err));
+        MC_TRY(mc_plan_open_model(arena, settings, model->simd, 1, &plan->job.model, err));
     MC_TRY(mc_agree(mc_match_proposal_covariance(arena, &settings->options, model, err), err));
     MC_TRY(mc_find_pilot(arena, plan, err));
     MC_TRY(mc_plan_lay_out(arena, plan, err));

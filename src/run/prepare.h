@@ -9,4 +9,5 @@ int mc_plan_make(struct mc_arena *arena, const struct mc_settings *given, struct
 
 /* Collective. The first part of that alone. */
 int mc_plan_open_model(struct mc_arena *arena, const struct mc_settings *settings,
-                       enum mc_simd simd, const struct mc_model **model, struct mc_error *err);
+                       enum mc_simd simd, size_t threads, const struct mc_model **model,
+                       struct mc_error *err);

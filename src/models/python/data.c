@@ -43,7 +43,8 @@ static void make_list(struct mc_python_data *data, const json_t *wanted)
 int mc_python_serve_data(struct mc_python_data *data, struct mc_python_process *process,
                          struct mc_error *err)
 {
-    MC_TRY(mc_python_receive(process, err));
+    struct mc_python_bytes none = {0};
+    MC_TRY(mc_python_exchange(process, MC_PYTHON_RESULT, none, none, err));
     while (process->asked) {
         json_auto_t *question = mc_python_json(process);
         if (data->source)
@@ -54,8 +55,7 @@ int mc_python_serve_data(struct mc_python_data *data, struct mc_python_process *
         if (item && index < data->count)
             answer = (struct mc_python_bytes){data->items[index].values,
                                               data->items[index].size * sizeof(double)};
-        MC_TRY(mc_python_exchange(process, MC_PYTHON_RESULT, answer, (struct mc_python_bytes){0},
-                                  err));
+        MC_TRY(mc_python_exchange(process, MC_PYTHON_RESULT, answer, none, err));
     }
     return MC_OK;
 }

@@ -16,7 +16,7 @@ struct mc_python_data {
     size_t count;
 };
 
-/* Answers the worker's questions until it sends something else. After the first worker's turn,
- * `data` is only read. */
+/* Has the worker load the model, and answers its questions until it sends something else. After the
+ * first worker's turn, `data` is only read. */
 int mc_python_serve_data(struct mc_python_data *data, struct mc_python_process *process,
                          struct mc_error *err);

@@ -23,6 +23,7 @@ static const double rounding = 1e-5;
 struct worker {
     struct mc_python_process process;
     atomic_bool taken;
+    bool loaded;
     bool agrees; /* with the reference */
     struct worker *next;
 };
@@ -78,18 +79,24 @@ static int with_traceback(struct pool *pool, struct worker *worker, int status)
     return status;
 }
 
-/* Leaves its description of the model as its message. */
-static int start_worker(const struct mc_model *model, bool first, struct worker **started,
-                        struct mc_error *err)
+/* Starts an interpreter, which does not yet load the model. */
+static int add_worker(const struct mc_model *model, bool first, bool taken, struct worker **added,
+                      struct mc_error *err)
 {
     struct pool *pool = pool_of(model);
     pthread_mutex_lock(&pool->lock);
-    struct worker *worker = *started = MC_NEW(&pool->arena, struct worker, 1);
-    worker->taken = true;
+    struct worker *worker = *added = MC_NEW(&pool->arena, struct worker, 1);
+    worker->taken = taken;
     worker->next = pool->workers;
     pool->workers = worker;
     pthread_mutex_unlock(&pool->lock);
-    MC_TRY(mc_python_start(&worker->process, model->name, first && mc_rank() == 0, err));
+    return mc_python_start(&worker->process, model->name, first && mc_rank() == 0, err);
+}
+
+/* Leaves its description of the model as its message. */
+static int load_in(struct pool *pool, struct worker *worker, struct mc_error *err)
+{
+    worker->loaded = true;
     return mc_python_serve_data(&pool->data, &worker->process, err);
 }
 
@@ -98,12 +105,12 @@ static bool same_member(const json_t *a, const json_t *b, const char *key)
     return json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
-static int start_further_worker(const struct mc_model *model, struct worker **worker,
-                                struct mc_error *err)
+static int load_in_further(const struct mc_model *model, struct worker *worker,
+                           struct mc_error *err)
 {
-    const struct pool *pool = pool_of(model);
-    MC_TRY(start_worker(model, false, worker, err));
-    struct mc_python_process *process = &(*worker)->process;
+    struct pool *pool = pool_of(model);
+    MC_TRY(load_in(pool, worker, err));
+    struct mc_python_process *process = &worker->process;
     json_auto_t *description = mc_python_json(process);
     bool same = same_member(description, pool->description, "code") &&
                 same_member(description, pool->description, "parameters");
@@ -122,13 +129,16 @@ static int take_worker(const struct mc_model *model, void **state, struct mc_err
 {
     struct pool *pool = pool_of(model);
     pthread_mutex_lock(&pool->lock);
-    struct worker *worker = pool->workers;
-    while (worker && (worker->taken || !worker->process.id))
-        worker = worker->next;
+    struct worker *worker = NULL;
+    for (struct worker *other = pool->workers; other; other = other->next)
+        if (!other->taken && other->process.id && (!worker || other->loaded > worker->loaded))
+            worker = other;
     if (worker)
         worker->taken = true;
     pthread_mutex_unlock(&pool->lock);
-    int status = worker ? MC_OK : start_further_worker(model, &worker, err);
+    int status = worker ? MC_OK : add_worker(model, false, true, &worker, err);
+    if (status == MC_OK && !worker->loaded)
+        status = load_in_further(model, worker, err);
     *state = worker;
     if (with_traceback(pool, worker, status) == MC_FAILED)
         return mc_fail(err, status, "model %s: %s", model->name, err->message);
@@ -268,11 +278,15 @@ static int learn_generated(struct mc_arena *arena, struct python_model copy, str
     return MC_OK;
 }
 
-static int describe(struct mc_arena *arena, struct python_model *python, struct worker **worker,
-                    struct mc_error *err)
+static int describe(struct mc_arena *arena, struct python_model *python, size_t threads,
+                    struct worker **worker, struct mc_error *err)
 {
     struct mc_model *model = &python->model;
-    MC_TRY(start_worker(model, true, worker, err));
+    MC_TRY(add_worker(model, true, true, worker, err));
+    /* The other interpreters start meanwhile. */
+    for (struct worker *further; threads > 1; threads--)
+        MC_TRY(add_worker(model, false, false, &further, err));
+    MC_TRY(load_in(python->pool, *worker, err));
     const char *backend, *code, *inputs;
     int vectorized, gradient, generates;
     python->pool->description = mc_python_json(&(*worker)->process);
@@ -312,7 +326,7 @@ int mc_python_load(struct mc_arena *arena, const struct mc_model_request *reques
                                     .pool = pool};
     *model = &python->model;
     struct worker *worker;
-    int status = describe(arena, python, &worker, err);
+    int status = describe(arena, python, request->threads, &worker, err);
     if (mc_rank() == 0)
         with_traceback(pool, worker, status);
     release_worker(worker);

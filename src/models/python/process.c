@@ -174,7 +174,7 @@ static int receive_until(struct mc_python_process *process, size_t end, size_t *
     return MC_OK;
 }
 
-int mc_python_receive(struct mc_python_process *process, struct mc_error *err)
+static int receive(struct mc_python_process *process, struct mc_error *err)
 {
     struct header header;
     size_t done = 0;
@@ -214,7 +214,7 @@ int mc_python_exchange(struct mc_python_process *process, enum mc_python_kind ki
             left -= taken;
         }
     }
-    return mc_python_receive(process, err);
+    return receive(process, err);
 }
 
 size_t mc_python_current_row(const struct mc_python_process *process)

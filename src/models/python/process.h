@@ -1,8 +1,9 @@
 /* One interpreter that runs worker.py, and the messages to and from it.
  *
  * The two sides take turns. A message is two 64-bit words, its kind and its size, and then that
- * many bytes. The worker begins: it may ask for data, and then describes the model. From then on it
- * answers requests, each of which holds points[count][width] and then a word for each point. */
+ * many bytes. An empty one has the worker load the model: it may ask for data, and then describes
+ * the model. From then on it answers requests, each of which holds points[count][width] and then a
+ * word for each point. */
 #pragma once
 
 #include "base/arena.h"
@@ -47,10 +48,9 @@ extern const char mc_python_worker_source[];
 int mc_python_start(struct mc_python_process *process, const char *model, bool first,
                     struct mc_error *err);
 
-/* Leaves the next message in process->message. A failure's message, or the worker's death, gives
- * MC_FAILED. Once a stop is overdue, the worker is killed and it gives MC_STOPPED. */
-int mc_python_receive(struct mc_python_process *process, struct mc_error *err);
-/* Sends both parts as one message, and then receives. */
+/* Sends both parts as one message, and leaves the next in process->message. A failure's message, or
+ * the worker's death, gives MC_FAILED. Once a stop is overdue, the worker is killed and it gives
+ * MC_STOPPED. */
 int mc_python_exchange(struct mc_python_process *process, enum mc_python_kind kind,
                        struct mc_python_bytes first, struct mc_python_bytes second,
                        struct mc_error *err);

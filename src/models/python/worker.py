@@ -433,7 +433,10 @@ class Server:
         output = os.dup(1)
         if not first:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        import numpy as np
+        try:
+            import numpy as np
+        finally:
+            self.channel.receive()  # the model's own code waits until it is needed
         # mcsweep counts the NaNs that matter. A search for modes overflows as a matter of course.
         np.seterr(all="ignore")
         self.model = Model(self.folder.load(), self.channel)
