@@ -81,5 +81,8 @@ void mc_coordinates_learn(const struct mc_coordinates *coordinates, struct mc_ba
 {
     struct mc_nudge nudge = mc_nudge_at(span, batch->transition, target);
     mc_fill(coordinates->step, batch->vectors, mc_step_for_acceptance(target));
+    /* Untuned steps land anywhere. */
+    batch->exploring = batch->active;
     sweep(coordinates, batch, coordinates->step, &nudge);
+    batch->exploring = NULL;
 }
