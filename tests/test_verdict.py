@@ -203,7 +203,7 @@ def test_chains_that_all_miss_a_known_mode_are_not_converged():
 
 
 def test_a_step_size_whose_draws_are_gone_still_contradicts():
-    verdict = sweep_from_first_mode("2.4,2000", "--draws", 1000, "--keep", "best",
+    verdict = sweep_from_first_mode("2.4,4000", "--draws", 1000, "--keep", "best",
                                     means=[[0], [40]])
     assert verdict.best_step_size == 2.4 and "It is contradicted" in verdict.text
     verdict = Verdict("reduce", "run.h5", "--discard", 10)
@@ -231,7 +231,8 @@ MISSED_MODES = {
 @pytest.mark.parametrize("case", MISSED_MODES)
 def test_other_missed_modes(case):
     step_sizes, data = MISSED_MODES[case]
-    flags = "--chains", 16, "--thin", 30, "--draws", 2000
+    # So many draws get the larger sketch, in which a mode of 2% cannot be missed by chance.
+    flags = "--chains", 16, "--thin", 15, "--draws", 4096
     local = step_sizes.split(",")[0]
     assert passes_but_for_the_exact_mean(sweep_from_first_mode(local, *flags, **data))
     verdict = sweep_from_first_mode(step_sizes, *flags, **data)
