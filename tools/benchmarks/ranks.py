@@ -10,7 +10,7 @@ from pathlib import Path
 from .harness import CPUS, MCSWEEP, Row, Unavailable, least, run, timed
 
 CHAINS, DRAWS = 40_000, 2500
-MEMORY_MB = 8192  # for all ranks, so that none needs scratch files
+MEMORY_MB = 12_288  # for all ranks, so that none needs scratch files
 WORK = f"reduce, one variable of {CHAINS:,} chains x {DRAWS} draws"
 # The kernel adds a child's time and reads to those of the shell that waited for it.
 COUNTED = ('"$@" >/dev/null; status=$?; times >cost.$OMPI_COMM_WORLD_RANK; '
