@@ -8,7 +8,7 @@
 /* Direct sums cost by the lag and can be continued, so they take few lags at a time. A transform
  * gives more lags at little cost but must begin again, so it takes more than are likely to be read.
  */
-enum { NEAR_LAGS_PER_TAU = 3, FAR_LAGS_PER_TAU = 8, LAG_GROWTH = 8 };
+enum { FAR_LAGS_PER_TAU = 8, LAG_GROWTH = 8 };
 
 static size_t points_for(size_t count)
 {
@@ -158,12 +158,14 @@ static double relative_error(const struct mc_series *series, struct geyer sum)
     return sqrt(fmax(variance, 0)) * fabs(1 - sum.tau / window);
 }
 
-/* The scatter of the halves' means gives a rough tau. */
+/* The scatter of the halves' means gives a rough tau. Correlations that fall geometrically reach
+ * the noise of N draws after about tau log(N) / 4 lags. */
 static size_t likely_lags(const struct mc_series *series, size_t related_lags)
 {
     double tau = (double)series->halves->length * series->between / pooled_variance(series);
-    size_t near = 1 + (size_t)(NEAR_LAGS_PER_TAU * tau);
-    if (near <= MC_MOST_NEAR_LAGS / 2 && related_lags <= MC_MOST_NEAR_LAGS)
+    double bits = 64 - __builtin_clzll(series->halves->all_count * series->halves->length);
+    size_t near = 2 + (size_t)(fmax(tau - 0.5, 0) * bits / 6);
+    if (near <= MC_MOST_NEAR_LAGS / 2 && related_lags <= MC_MOST_NEAR_LAGS * 3 / 4)
         return near;
     size_t far = mc_larger((size_t)(FAR_LAGS_PER_TAU * tau), related_lags + related_lags / 4);
     return mc_larger(far, MC_MOST_NEAR_LAGS + 1);
