@@ -9,7 +9,7 @@ from scipy import stats
 from pages import report
 from reducing import Verdict, save
 from support import ROOT, arrays, assert_same_draws, complaint, mcsweep, simd_variants, table
-from targets import assert_expected, chain_stats, data, draws, listed
+from targets import MOST_ERRORS, assert_expected, chain_stats, data, draws, listed
 
 SAMPLERS = listed("Samplers")
 each_sampler = pytest.mark.parametrize("sampler", SAMPLERS)
@@ -100,6 +100,15 @@ def test_same_bits_on_any_layout(sampler):
                     threads=2, ranks=3)
     assert_same_draws("run.h5", "other.h5")
     pd.testing.assert_frame_equal(first.variables, second.variables, check_exact=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bounds", [(-np.pi, np.pi), DEGREES])
+def test_the_evidence_is_the_integral_once_round(bounds):
+    kappa = np.array([50, 0.7, 0])
+    curve = sample("smc", *model(kappa, numbers=1, mu=bounds[0], bounds=bounds)).curve.iloc[0]
+    exact = np.log(np.ptp(bounds) * np.i0(kappa)).sum()
+    assert abs(curve.log_evidence - exact) < MOST_ERRORS * curve.log_evidence_se < 0.2
 
 
 def test_summaries_are_about_the_circular_mean():

@@ -101,6 +101,12 @@ static void put_row(FILE *out, size_t weight, const double *row, size_t width)
     putc_unlocked('\n', out);
 }
 
+/* An element that does not exist is NaN. */
+static bool is_repeat(double before, double now)
+{
+    return before == now || (isnan(before) && isnan(now));
+}
+
 /* A row is lp, or 0 without one, and the variables. */
 static int write_chain(FILE *out, const struct mc_step *step, size_t chain, struct mc_error *err)
 {
@@ -119,7 +125,7 @@ static int write_chain(FILE *out, const struct mc_step *step, size_t chain, stru
             MC_TRY(mc_read_block(step, &block, values, err));
         for (size_t draw = 0; draw < count; draw++, weight++) {
             size_t same = 0;
-            while (same < width && row[same] == values[same * count + draw])
+            while (same < width && is_repeat(row[same], values[same * count + draw]))
                 same++;
             if (same < width && weight > 0) {
                 put_row(out, weight, row, width);

@@ -201,7 +201,9 @@ static bool are_in_separate_modes(const struct mc_point *best)
         best->totals.rhat_of_lp ? best->lp : &best->variables[best->totals.rhat_column];
     double split = worst->rhat_split * worst->rhat_split - 1;
     double whole = worst->rhat_classic * worst->rhat_classic - 1;
-    return best->failures & of_modes ||
+    bool none_crosses = best->failures & MC_FAILS_UNCHANGED &&
+                        best->facts[best->totals.unchanged_column].crossings == 0;
+    return best->failures & of_modes || none_crosses ||
            (best->totals.rhat > 1.05 && whole > 0.1 && split < 1.25 * whole);
 }
 

@@ -169,6 +169,13 @@ static void add_summary_row(void *context, const struct mc_cell *cells, size_t c
     struct mc_row row = narrowed(cells, count);
     if (summary->counts && strcmp(cells[count - 1].column, "exists") != 0)
         mc_add_scaled(&row, "exists", 1, 0.1);
+    /* A long note would push that column off the page. */
+    for (size_t i = 0; summary->counts && i + 1 < row.count; i++)
+        if (strcmp(row.cells[i].column, "note") == 0) {
+            struct mc_cell note = row.cells[i];
+            row.cells[i] = row.cells[i + 1];
+            row.cells[i + 1] = note;
+        }
     mc_table_add(summary->table, row.cells, row.count, summary->marked);
 }
 
