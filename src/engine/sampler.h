@@ -60,6 +60,7 @@ struct mc_sampler {
     bool long_moves;     /* its draws are nearly independent in any dimension */
     bool searches_modes; /* which makes a transition of warm-up cost tens of evaluations */
     bool crosses_modes;  /* when chains sit in separate modes, these are advised in turn */
+    bool moves_counts;   /* it makes the births and deaths that a model with a count needs */
     /* Optional. Stored for each draw beside lp and accepted, from batch->stats. */
     const struct mc_draw_stat *stats;
     size_t stat_count;

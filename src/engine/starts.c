@@ -2,6 +2,7 @@
 #include "engine/lane_worker.h"
 
 #include "base/size.h"
+#include "models/integers.h"
 
 #include <math.h>
 #include <string.h>
@@ -65,6 +66,7 @@ static mc_mask draw_in_given_range(struct mc_worker *worker, size_t v, mc_mask l
     for (size_t lane = 0; lane < MC_LANES; lane++) {
         for (size_t i = 0; i < columns; i++)
             point[i] = batch->point[i][lane];
+        mc_round_integers(batch->model, point);
         if (lanes[lane] && mc_model_unconstrain(batch->model, point, position, err) == MC_OK)
             set_lane(start, lane, position, batch->dim);
         else

@@ -24,7 +24,8 @@ void mc_unvisited_describe(struct mc_worker *worker)
     bool uniform = !job->starts.point_count && (!job->starts.ranged || job->model->identity);
     bool probes = job->options.auto_step_size && uniform && dim <= MOST_DIM;
     bool finds = !job->sampler->fixed_scales && job->options.warmup > 0 && dim <= MOST_FOUND_DIM;
-    if (!probes && !finds)
+    /* No one box holds the draws of a model that changes its dimension. */
+    if ((!probes && !finds) || job->model->count_count)
         return;
     self->least = mc_layout_state(layout, dim);
     self->most = mc_layout_state(layout, dim);

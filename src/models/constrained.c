@@ -98,7 +98,7 @@ static void attach(struct mc_model *model)
     if (unconstrained)
         return;
     model->density = transformed_density;
-    model->gradient = model->gradient ? transformed_gradient : NULL;
+    model->gradient = model->gradient && !model->integer ? transformed_gradient : NULL;
 }
 
 const struct mc_constrained_calls MC_VARIANT(mc_constrained_calls) = {attach};

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "models/backend.h"
+#include "models/integers.h"
 
 #include <math.h>
 
@@ -91,6 +92,16 @@ static double free_value(double x, double lower, double upper)
     return mc_bounds_are_remote(lower, upper) ? x : bounded_value(x, lower, upper);
 }
 
+static size_t free_integers(const struct mc_constraint *c, const double *x, double *position)
+{
+    for (size_t i = 0; i < c->size; i++) {
+        if (!(c->lower[i] <= x[i] && x[i] <= c->upper[i] && x[i] == floor(x[i])))
+            return i;
+        position[i] = x[i];
+    }
+    return c->size;
+}
+
 static size_t free_simplex(const double *x, size_t length, double *position)
 {
     double rest = 0;
@@ -131,6 +142,8 @@ static size_t free_angles(const struct mc_constraint *c, const double *x, double
 
 size_t mc_unconstrain(const struct mc_constraint *c, const double *values, double *position)
 {
+    if (c->variable->integer)
+        return free_integers(c, values, position);
     if (c->kind == MC_CORRELATION)
         return free_correlation(values, c->row, position);
     if (c->kind == MC_SIMPLEX) {
@@ -166,9 +179,34 @@ static void free_range(double from, double to, double lower, double upper, doubl
         *high = fmax(*low + 2 * spread, spread);
 }
 
+/* The cells of the whole numbers in the range. */
+static int integer_starts(const struct mc_constraint *c, const struct mc_options *options,
+                          double *low, double *high, struct mc_error *err)
+{
+    for (size_t i = 0; i < c->dim; i++) {
+        double from = c->lower[i], to = c->upper[i];
+        if (gives_start(options)) {
+            from = options->start_lows ? options->start_lows[i] : options->start[0];
+            to = options->start_highs ? options->start_highs[i] : options->start[1];
+        }
+        if (!(c->lower[i] <= from && ceil(from) <= to && to <= c->upper[i])) {
+            MC_SCOPED_ARENA(arena);
+            return mc_fail(err, MC_BAD_INPUT,
+                           "the start range of %s, %g to %g, must hold a whole number and lie "
+                           "within its bounds",
+                           mc_element_name(&arena, c->variable, i), from, to);
+        }
+        low[i] = ceil(from) - 0.5;
+        high[i] = floor(to) + 0.5;
+    }
+    return MC_OK;
+}
+
 int mc_constraint_starts(const struct mc_constraint *c, const struct mc_options *options,
                          double *low, double *high, struct mc_error *err)
 {
+    if (c->variable->integer)
+        return integer_starts(c, options, low, high, err);
     for (size_t i = 0; i < c->dim; i++) {
         low[i] = c->kind == MC_PERIODIC ? c->lower[i] : -spread;
         high[i] = c->kind == MC_PERIODIC ? c->upper[i] : spread;
@@ -200,6 +238,9 @@ int mc_constraint_starts(const struct mc_constraint *c, const struct mc_options 
 
 static const char *rule_for(struct mc_arena *arena, const struct mc_constraint *c, size_t element)
 {
+    if (c->variable->integer)
+        return mc_sprintf(arena, "a whole number from %.0f to %.0f", c->lower[element],
+                          c->upper[element]);
     if (c->kind == MC_SIMPLEX)
         return "positive, in a simplex that sums to 1";
     if (c->kind == MC_CORRELATION)
@@ -220,8 +261,12 @@ int mc_model_unconstrain(const struct mc_model *model, const double *point, doub
         return model->unconstrain(model, point, position, err);
     for (size_t k = 0; k < model->constraint_count; k++) {
         const struct mc_constraint *c = &model->constraints[k];
-        size_t wrong = mc_unconstrain(c, point + c->column, position + c->coordinate);
-        if (wrong < c->size) {
+        struct mc_constraint existing = *c;
+        existing.size = mc_existing_values(c, point);
+        for (size_t i = c->coordinate + existing.size; i < c->coordinate + c->dim; i++)
+            position[i] = mc_start_centre(model, i);
+        size_t wrong = mc_unconstrain(&existing, point + c->column, position + c->coordinate);
+        if (wrong < existing.size) {
             MC_SCOPED_ARENA(arena);
             return mc_fail(err, MC_BAD_INPUT, "%s is %s, but must be %s",
                            mc_element_name(&arena, c->variable, wrong),

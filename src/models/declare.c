@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "models/constrained.h"
 #include "models/constraint.h"
+#include "models/integers.h"
 
 #include <math.h>
 #include <string.h>
@@ -145,6 +146,9 @@ static int place_coordinates(struct mc_arena *arena, struct mc_model *model,
     model->variables = variables;
     for (size_t k = 0, column = 0; column < model->parameter_columns; k++) {
         struct mc_constraint *c = &constraints[model->constraint_count++];
+        variables[k].integer = options[k].integer;
+        variables[k].periodic = options[k].periodic;
+        variables[k].count = options[k].count;
         MC_TRY(mc_constraint_make(arena, &model->variables[k], &options[k], c, err));
         if (options[k].integer)
             MC_TRY(check_integer(c, &options[k], err));
@@ -152,9 +156,6 @@ static int place_coordinates(struct mc_arena *arena, struct mc_model *model,
             MC_TRY(check_periodic(c, &options[k], err));
         MC_TRY(mc_constraint_starts(c, &options[k], low + model->dim, high + model->dim, err));
         variables[k].bounds = bounds_of(c);
-        variables[k].integer = options[k].integer;
-        variables[k].periodic = options[k].periodic;
-        variables[k].count = options[k].count;
         c->column = column;
         c->coordinate = model->dim;
         column += c->size;
@@ -163,6 +164,7 @@ static int place_coordinates(struct mc_arena *arena, struct mc_model *model,
     for (size_t k = 0; k < model->constraint_count; k++)
         if (options[k].count)
             MC_TRY(find_count(model, &constraints[k], &options[k], err));
+    mc_list_integers(arena, model);
     return MC_OK;
 }
 

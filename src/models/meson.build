@@ -11,6 +11,7 @@ sources += files(
   'check/trial.c',
   'constraint.c',
   'declare.c',
+  'integers.c',
   'open.c',
   'point_text.c',
   'rows.c',

@@ -97,6 +97,11 @@ struct mc_model {
     size_t constraint_count;
     const struct mc_constraint *constraints;
 
+    /* See integers.h. A model that has any gives no gradient. */
+    const bool *integer; /* [dim]; NULL without any */
+    size_t count_count;
+    const struct mc_count *counts;
+
     /* The rest is private to models/. */
     struct {
         mc_density_function *density;
@@ -140,7 +145,8 @@ size_t mc_model_thread_bytes(const struct mc_model *model, size_t vectors);
 /* MC_OK, or the failure of one of its calls. */
 int mc_model_thread_status(const struct mc_model_thread *thread, struct mc_error *err);
 
-/* point[parameter_columns] to position[dim]. A value outside its constraint is refused by name. */
+/* point[parameter_columns] to position[dim]. A value outside its constraint is refused by name,
+ * unless its row does not exist. */
 int mc_model_unconstrain(const struct mc_model *model, const double *point, double *position,
                          struct mc_error *err);
 

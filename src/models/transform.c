@@ -65,6 +65,36 @@ MC_INLINE void intervals(const struct mc_constraint *c, bool has_walls, const mc
     }
 }
 
+static void integers(const struct mc_constraint *c, const mc_real *u, mc_real *x,
+                     struct mc_transformed *total)
+{
+    for (size_t i = 0; i < c->size; i++) {
+        x[i] = mc_floor(u[i] + 0.5);
+        total->outside |= ~((x[i] >= c->lower[i]) & (x[i] <= c->upper[i]));
+    }
+}
+
+static void counted_rows(const struct mc_constraint *c, mc_real count, const mc_real *u, mc_real *x,
+                         struct mc_link *links, struct mc_transformed *total)
+{
+    struct mc_constraint row = *c;
+    row.size /= c->variable->shape[0];
+    for (size_t r = 0, first = 0; first < c->size; r++, first += row.size) {
+        mc_mask exists = count > (double)r;
+        struct mc_transformed own = {0};
+        row.lower = c->lower + first;
+        row.upper = c->upper + first;
+        if (c->variable->integer)
+            integers(&row, u + first, x + first, &own);
+        else if (mc_any(exists))
+            intervals(&row, true, u + first, x + first, links + first, &own);
+        for (size_t i = first; i < first + row.size; i++)
+            x[i] = mc_select(exists, x[i], NAN);
+        total->log_jacobian += mc_select(exists, own.log_jacobian, 0);
+        total->outside |= exists & own.outside;
+    }
+}
+
 /* Stick breaking. A position of zero is the centre. */
 static void simplex(const mc_real *u, size_t length, mc_real *x, struct mc_link *links,
                     struct mc_transformed *total)
@@ -104,9 +134,13 @@ struct mc_transformed mc_transform(const struct mc_model *model, const mc_real *
         const mc_real *u = position + c->coordinate;
         struct mc_link *link = links + c->coordinate;
         mc_real *x = values + c->column;
-        if (c->kind == MC_FREE) {
+        if (c->count) {
+            counted_rows(c, mc_floor(position[c->count->coordinate] + 0.5), u, x, link, &total);
+        } else if (c->kind == MC_FREE) {
             for (size_t i = 0; i < c->size; i++)
                 x[i] = u[i];
+        } else if (c->variable->integer) {
+            integers(c, u, x, &total);
         } else if (c->kind == MC_SIMPLEX) {
             for (size_t i = 0, j = 0; i < c->size; i += c->row, j += c->row - 1)
                 simplex(u + j, c->row, x + i, link + j, &total);

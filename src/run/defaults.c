@@ -51,6 +51,10 @@ static size_t stored_sampler(const char *path, const struct mc_settings *setting
 
 static const char *suited_sampler(const struct mc_model *model)
 {
+    if (model->count_count)
+        return "rjmcmc";
+    if (model->integer)
+        return "gibbs";
     return model->gradient || model->dim > MOST_JUMP_DIM ? "nuts" : "jump";
 }
 
@@ -65,7 +69,7 @@ static const char *choose_sampler(const struct mc_settings *settings, const stru
     mc_broadcast(&stored, sizeof stored, 0);
     if (stored != SIZE_MAX)
         return mc_sampler_at(stored, model->simd)->name;
-    if (calls_for_rwm(settings))
+    if (calls_for_rwm(settings) && !model->count_count)
         return "rwm";
     return suited_sampler(model);
 }

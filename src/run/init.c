@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "models/integers.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -167,14 +168,15 @@ int mc_starts_resolve(struct mc_arena *arena, const struct mc_settings *settings
     double *positions = MC_NEW(arena, double, mc_times(init->rows, model->dim));
     MC_TRY(choose_columns(&scratch, init, model, source, err));
     for (size_t row = 0; row < init->rows; row++) {
-        for (size_t i = 0; i < model->parameter_columns; i++) {
+        for (size_t i = 0; i < model->parameter_columns; i++)
             point[i] = init->values[row * init->columns + source[i]];
-            if (!isfinite(point[i]) && init->names && init->faults[source[i]])
+        for (size_t i = 0; i < model->parameter_columns; i++) {
+            if (isfinite(point[i]) || !mc_column_exists(model, point, i))
+                continue;
+            if (init->names && init->faults[source[i]])
                 return mc_fail(err, MC_BAD_INPUT, "%s", init->faults[source[i]]);
-            if (!isfinite(point[i]))
-                return mc_fail(err, MC_BAD_INPUT,
-                               "init: start %zu has no finite number in column %zu", row + 1,
-                               source[i] + 1);
+            return mc_fail(err, MC_BAD_INPUT, "init: start %zu has no finite number in column %zu",
+                           row + 1, source[i] + 1);
         }
         if (mc_model_unconstrain(model, point, &positions[row * model->dim], err) != MC_OK)
             return mc_fail(err, MC_BAD_INPUT, "init: in start %zu, %s", row + 1, err->message);

@@ -86,6 +86,8 @@ static double *slopes_at(struct mc_arena *arena, const struct mc_model *model,
     double *x = position ? mc_copy(arena, position, dim, sizeof *x) : MC_NEW(arena, double, dim);
     for (size_t i = 0; i < dim; i++) {
         double centre = x[i], step = 0x1p-14 * fmax(fabs(centre), 1), *row = &slopes[i * columns];
+        if (model->integer && model->integer[i])
+            step = 1;
         x[i] = centre - step;
         constrain(&trial, x, behind);
         x[i] = centre + step;

@@ -1,7 +1,9 @@
 #include "run/pilot.h"
 
+#include "base/hash.h"
 #include "base/ordering.h"
 #include "base/size.h"
+#include "models/integers.h"
 #include "parallel/ranks.h"
 #include "parallel/shared_name.h"
 #include "run/defaults.h"
@@ -104,6 +106,14 @@ static void unwrap_angle(double *angles, size_t stride, size_t count, double per
         angles[order[i].index * stride] += period;
 }
 
+/* A stored integer does not say where in its cell the chain was, but that is uniform. */
+static void spread_integers(const struct mc_model *model, uint64_t seed, double *position)
+{
+    for (size_t i = 0; model->integer && i < model->dim; i++)
+        if (model->integer[i])
+            position[i] += (double)(mc_hash(seed, &i, sizeof i) >> 40) * 0x1p-24 - 0.5;
+}
+
 /* Draws that break this model's constraints are left out. */
 static int fit_draws(struct mc_arena *arena, const struct mc_model *model,
                      const struct mc_earlier_run *run, struct mc_pilot **pilot,
@@ -120,6 +130,7 @@ static int fit_draws(struct mc_arena *arena, const struct mc_model *model,
         repeats = i > 0 && memcmp(draw, draw - width, width * sizeof *draw) == 0 ? repeats + 1 : 0;
         if (repeats >= MOST_REPEATS || (status = mc_model_unconstrain(model, draw, row, err)))
             continue;
+        spread_integers(model, i - repeats, row);
         row[dim] = draw[width - 1];
         bool finite = true;
         for (size_t j = 0; j <= dim; j++)
@@ -246,10 +257,21 @@ static int make_pilot(struct mc_arena *arena, struct mc_plan *plan, const char *
     return MC_OK;
 }
 
+static int refuse_counts(const struct mc_model *model, struct mc_error *err)
+{
+    if (model->count_count == 0)
+        return MC_OK;
+    return mc_fail(err, MC_BAD_INPUT,
+                   "a pilot fits a posterior of one dimension, but %s changes it; leave the pilot "
+                   "out, or start from an earlier run with --init RUN.h5",
+                   model->counts->name);
+}
+
 int mc_find_pilot(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err)
 {
     if (!plan->settings->pilot)
         return MC_OK;
+    MC_TRY(refuse_counts(plan->job.model, err));
     plan->pilot =
         share(arena, mc_rank() == 0 ? stored_pilot(arena, plan, plan->settings->force) : NULL);
     return plan->pilot ? MC_OK : make_pilot(arena, plan, NULL, err);
@@ -258,6 +280,7 @@ int mc_find_pilot(struct mc_arena *arena, struct mc_plan *plan, struct mc_error 
 int mc_pilot_settings(struct mc_arena *arena, const struct mc_model *model, const char *output,
                       struct mc_settings *settings, struct mc_error *err)
 {
+    MC_TRY(refuse_counts(model, err));
     struct mc_run_defaults size = mc_pilot_defaults(model);
     const char *words[] = {"--seed=0", "--sampler", size.sampler, "--output", output};
     struct mc_settings pilot;

@@ -2,11 +2,27 @@
 
 #include "base/size.h"
 #include "config/samplers.h"
+#include "models/integers.h"
 #include "parallel/ranks.h"
 #include "reduce/request.h"
 #include "run/checkpoint.h"
 #include "run/identity.h"
 #include "run/init.h"
+
+static int check_sampler(const struct mc_sampler *sampler, const struct mc_model *model,
+                         struct mc_error *err)
+{
+    if (model->count_count && !sampler->moves_counts)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s cannot change the count %s of model %s; use --sampler rjmcmc",
+                       sampler->name, model->counts->name, model->name);
+    if (model->integer && sampler->uses_gradient)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "%s follows a gradient, so it cannot move the integer %s of model %s; use "
+                       "--sampler gibbs or jump, or sum that parameter out",
+                       sampler->name, mc_first_integer(model), model->name);
+    return MC_OK;
+}
 
 static int make_job(struct mc_arena *arena, struct mc_plan *plan, struct mc_error *err)
 {
@@ -16,6 +32,7 @@ static int make_job(struct mc_arena *arena, struct mc_plan *plan, struct mc_erro
     if (!job->sampler)
         return mc_fail(err, MC_BAD_INPUT, "there is no sampler '%s'; see 'mcsweep list'",
                        settings->sampler);
+    MC_TRY(check_sampler(job->sampler, job->model, err));
     job->options = settings->options;
     job->options.pilot = plan->pilot;
     job->seed = settings->seed;

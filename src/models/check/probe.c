@@ -251,7 +251,7 @@ static int try_everything(struct probe *p, const double *start)
                        "model %s: it cannot be tried, as its density is not finite in its start "
                        "range; give its parameters a start, or give init a point",
                        model->name);
-    for (size_t i = 0; !model->backend && i < model->columns; i++)
+    for (size_t i = model->parameter_columns; !model->backend && i < model->columns; i++)
         if (!seen[i])
             return mc_fail(err, MC_BAD_INPUT,
                            "model %s: %s is NaN at every point tried; set it in %s", model->name,
