@@ -8,7 +8,11 @@
 struct mc_coordinates {
     mc_real *scale;   /* [vectors][dim]: about each coordinate's sd, given the others */
     const bool *held; /* [dim]: those that sweeps leave alone; may be NULL */
+    /* NULL, or [vectors][dim]: a factor for each step of the next sweep, which is 0 where the
+     * coordinate does not exist. */
+    const mc_real *stretch;
     mc_real *noise, *previous, *proposal_lp, *step;
+    mc_mask *moving;
 };
 
 /* The sweeps with which another sampler's warm-up begins. */
@@ -23,6 +27,12 @@ struct mc_coordinates mc_coordinates_describe(struct mc_layout *layout, size_t d
 
 #define mc_coordinates_start MC_VARIANT(mc_coordinates_start)
 void mc_coordinates_start(const struct mc_coordinates *coordinates, const struct mc_batch *batch);
+
+/* For a sampler whose step size is that of its sweeps: the rate to learn for, and its step. */
+#define mc_coordinates_target MC_VARIANT(mc_coordinates_target)
+double mc_coordinates_target(const struct mc_batch *batch);
+#define mc_coordinates_start_step MC_VARIANT(mc_coordinates_start_step)
+void mc_coordinates_start_step(const struct mc_batch *batch);
 
 /* The step, in sd, that a normal coordinate accepts at this rate. */
 #define mc_step_for_acceptance MC_VARIANT(mc_step_for_acceptance)

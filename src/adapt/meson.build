@@ -5,7 +5,9 @@ sources += files(
 lane_sources += files(
   'annealing.c',
   'clustering.c',
+  'birth_learning.c',
   'coordinates.c',
+  'count_survey.c',
   'covariance.c',
   'gradient_init.c',
   'gradient_warmup.c',

@@ -2,13 +2,13 @@
 
 #include "lanes/matrix.h"
 
-struct mc_running_moments mc_moments_describe(struct mc_layout *layout, size_t dim, bool dense)
+struct mc_running_moments mc_moments_describe_many(struct mc_layout *layout, size_t sets, size_t dim, bool dense)
 {
     struct mc_running_moments moments = {.dim = dim, .dense = dense};
     moments.size = dense ? mc_triangle(dim) : dim;
-    moments.count = mc_layout_state(layout, 1);
-    moments.mean = mc_layout_state(layout, dim);
-    moments.squares = mc_layout_state(layout, moments.size);
+    moments.count = mc_layout_state(layout, sets);
+    moments.mean = mc_layout_state(layout, sets * dim);
+    moments.squares = mc_layout_state(layout, sets * moments.size);
     moments.deviation = mc_layout_scratch(layout, dim);
     return moments;
 }

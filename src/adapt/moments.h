@@ -14,9 +14,15 @@ struct mc_running_moments {
     mc_real *deviation;
 };
 
-/* They are part of the chains' state, and start empty. */
-#define mc_moments_describe MC_VARIANT(mc_moments_describe)
-struct mc_running_moments mc_moments_describe(struct mc_layout *layout, size_t dim, bool dense);
+/* They are part of the chains' state, and start empty. Below, v * sets + s stands for set s of
+ * vector v. */
+#define mc_moments_describe_many MC_VARIANT(mc_moments_describe_many)
+struct mc_running_moments mc_moments_describe_many(struct mc_layout *layout, size_t sets, size_t dim, bool dense);
+
+static inline struct mc_running_moments mc_moments_describe(struct mc_layout *layout, size_t dim, bool dense)
+{
+    return mc_moments_describe_many(layout, 1, dim, dense);
+}
 
 /* Adds point[dim] in some lanes of vector v. The other lanes of `point` may hold anything. */
 #define mc_moments_add MC_VARIANT(mc_moments_add)

@@ -1,4 +1,6 @@
 lane_sources += files(
+  'births.c',
+  'count_fits.c',
   'hamiltonian.c',
   'leapfrog.c',
   'metric.c',

@@ -2,7 +2,6 @@
  * exact conditional draws, and then steps each of the other coordinates in turn. */
 #include "adapt/coordinates.h"
 #include "adapt/pathfinder.h"
-#include "adapt/step_tuner.h"
 #include "lanes/matrix.h"
 #include "moves/metropolis.h"
 
@@ -26,18 +25,12 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
     gibbs->redrawn = mc_layout_scratch(layout, 1);
 }
 
-static double target(const struct mc_batch *batch)
-{
-    return batch->options->auto_step_size ? mc_target_acceptance(batch, 1) : mc_best_acceptance(1);
-}
-
 static void start(void *self, struct mc_batch *batch)
 {
     const struct gibbs *gibbs = self;
     mc_weigh_start(batch);
     mc_coordinates_start(&gibbs->coordinates, batch);
-    if (batch->options->auto_step_size)
-        mc_fill(batch->step_size, batch->vectors, mc_step_for_acceptance(target(batch)));
+    mc_coordinates_start_step(batch);
 }
 
 /* An exact draw is a proposal whose ratio is 1, unless it has left the support. */
@@ -69,7 +62,7 @@ static void transition(void *self, struct mc_batch *batch)
         return;
     if (mc_batch_warming_up(batch))
         mc_coordinates_learn(&gibbs->coordinates, batch,
-                             (struct mc_window){0, batch->options->warmup}, target(batch));
+                             (struct mc_window){0, batch->options->warmup}, mc_coordinates_target(batch));
     else
         mc_coordinates_sweep(&gibbs->coordinates, batch);
     for (size_t v = 0; batch->model->draw && v < batch->vectors; v++)

@@ -9,6 +9,7 @@ samplers = [
   'mala',
   'hmc',
   'nuts',
+  'rjmcmc',
   'smc',
 ]
 
