@@ -1,5 +1,6 @@
-# How many sinusoids are in this noise? The data have two clear ones and one that is in doubt.
+# How many sinusoids are in this noise? The data have two strong ones and a weak one.
 model: models/sinusoids.c
 data: data/sinusoids.csv
 chains: 16
-draws: 4000
+warmup: 1000
+draws: 12000

@@ -87,6 +87,17 @@ def slopes(d, mu, tau, L, z, sigma, rho):
     return prior + np.log(tau.prod() * sigma * (1 - rho**2)) + normal(d.y, a + b * d.x, sigma).sum()
 
 
+def sinusoids(d, k, sigma, frequency, a, b, power):
+    frequency, a, b = (values[:int(k)] for values in (frequency, a, b))
+    phase = 2 * np.pi * np.outer(d.t, frequency)
+    signal = np.cos(phase) @ a + np.sin(phase) @ b
+    assert power == pytest.approx(np.mean(signal ** 2))
+    prior = stats.poisson.logpmf(k, 1) - sigma + normal([a, b]).sum()
+    prior += stats.uniform.logpdf(frequency, 0, 0.5).sum()
+    jacobian = np.log(sigma * np.prod(frequency * (0.5 - frequency) / 0.5))
+    return prior + jacobian + normal(d.y, signal, sigma).sum()
+
+
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("configs/models/*.c")))
 def test_example(name):

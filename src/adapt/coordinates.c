@@ -44,7 +44,8 @@ double mc_step_for_acceptance(double rate)
 }
 
 /* Stretches the noise of coordinate i, and returns the lanes in which it exists. */
-static const mc_mask *stretch(const struct mc_coordinates *c, const struct mc_batch *batch, size_t i)
+static const mc_mask *stretch(const struct mc_coordinates *c, const struct mc_batch *batch,
+                              size_t i)
 {
     if (!c->stretch)
         return batch->active;

@@ -96,8 +96,8 @@ static void fit_count(const struct mc_count_survey *survey, const struct mc_coun
         keep_peak(survey, &r, v, mc_count_fit_at(fits, v, k));
 }
 
-void mc_count_survey(const struct mc_count_survey *survey, const struct mc_count_fits *fits,
-                     struct mc_batch *batch, const mc_real *scale)
+void mc_survey_counts(const struct mc_count_survey *survey, const struct mc_count_fits *fits,
+                      struct mc_batch *batch, const mc_real *scale)
 {
     const struct mc_count *count = fits->count;
     size_t dim = batch->dim;

@@ -18,6 +18,6 @@ struct mc_count_survey mc_count_survey_describe(struct mc_layout *layout, size_t
                                                 size_t widest);
 
 /* The chains stay where they are. scale[vectors][dim] is a guess at each coordinate's sd. */
-#define mc_count_survey MC_VARIANT(mc_count_survey)
-void mc_count_survey(const struct mc_count_survey *survey, const struct mc_count_fits *fits,
-                     struct mc_batch *batch, const mc_real *scale);
+#define mc_survey_counts MC_VARIANT(mc_survey_counts)
+void mc_survey_counts(const struct mc_count_survey *survey, const struct mc_count_fits *fits,
+                      struct mc_batch *batch, const mc_real *scale);

@@ -2,7 +2,8 @@
 
 #include "lanes/matrix.h"
 
-struct mc_running_moments mc_moments_describe_many(struct mc_layout *layout, size_t sets, size_t dim, bool dense)
+struct mc_running_moments mc_moments_describe_many(struct mc_layout *layout, size_t sets,
+                                                   size_t dim, bool dense)
 {
     struct mc_running_moments moments = {.dim = dim, .dense = dense};
     moments.size = dense ? mc_triangle(dim) : dim;

@@ -17,9 +17,11 @@ struct mc_running_moments {
 /* They are part of the chains' state, and start empty. Below, v * sets + s stands for set s of
  * vector v. */
 #define mc_moments_describe_many MC_VARIANT(mc_moments_describe_many)
-struct mc_running_moments mc_moments_describe_many(struct mc_layout *layout, size_t sets, size_t dim, bool dense);
+struct mc_running_moments mc_moments_describe_many(struct mc_layout *layout, size_t sets,
+                                                   size_t dim, bool dense);
 
-static inline struct mc_running_moments mc_moments_describe(struct mc_layout *layout, size_t dim, bool dense)
+static inline struct mc_running_moments mc_moments_describe(struct mc_layout *layout, size_t dim,
+                                                            bool dense)
 {
     return mc_moments_describe_many(layout, 1, dim, dense);
 }

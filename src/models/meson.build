@@ -6,6 +6,7 @@ sources += files(
   'callback.c',
   'builtin/list.c',
   'builtin/marginals.c',
+  'check/absent.c',
   'check/gradient.c',
   'check/probe.c',
   'check/trial.c',

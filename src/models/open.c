@@ -5,6 +5,7 @@
 #include "models/builtin/list.h"
 #include "models/c/load.h"
 #include "models/callback.h"
+#include "models/check/absent.h"
 #include "models/python/load.h"
 #include "models/stan/load.h"
 
@@ -64,6 +65,7 @@ int mc_model_open(struct mc_arena *arena, const struct mc_model_request *request
     MC_TRY(loader ? loader->load(arena, request, &loaded, err)
                   : mc_builtin_load(arena, request, endings(arena, false), &loaded, err));
     MC_TRY(mc_data_check_used(request->data, request->name, err));
+    MC_TRY(mc_check_absent_rows(loaded, err));
     loaded->data_hash = mc_data_hash(request->data);
     find_observed(arena, loaded, request->data);
     *model = loaded;

@@ -74,8 +74,7 @@ static void draw_row(const struct mc_births *births, struct mc_batch *batch, siz
     }
 }
 
-void mc_read_row(const struct mc_count *count, const mc_real *position, mc_real place,
-                     mc_real *row)
+void mc_read_row(const struct mc_count *count, const mc_real *position, mc_real place, mc_real *row)
 {
     for (size_t r = 0; r < count->most; r++) {
         mc_mask lanes = place == (double)r;

@@ -22,7 +22,8 @@ struct mc_births mc_births_describe(struct mc_layout *layout, const struct mc_co
 /* Copies the row at each lane's place, from position[dim] to row[width]. A lane without such a
  * place keeps what it has. */
 #define mc_read_row MC_VARIANT(mc_read_row)
-void mc_read_row(const struct mc_count *count, const mc_real *position, mc_real place, mc_real *row);
+void mc_read_row(const struct mc_count *count, const mc_real *position, mc_real place,
+                 mc_real *row);
 
 /* Each fills in the proposal for vector v. */
 #define mc_propose_birth_or_death MC_VARIANT(mc_propose_birth_or_death)

@@ -62,7 +62,8 @@ static void transition(void *self, struct mc_batch *batch)
         return;
     if (mc_batch_warming_up(batch))
         mc_coordinates_learn(&gibbs->coordinates, batch,
-                             (struct mc_window){0, batch->options->warmup}, mc_coordinates_target(batch));
+                             (struct mc_window){0, batch->options->warmup},
+                             mc_coordinates_target(batch));
     else
         mc_coordinates_sweep(&gibbs->coordinates, batch);
     for (size_t v = 0; batch->model->draw && v < batch->vectors; v++)

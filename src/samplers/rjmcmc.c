@@ -1,6 +1,7 @@
 /* Reversible jump (Green 1995). A transition steps each existing coordinate in turn. Then, for each
  * count, it tries births and deaths, a swap of two rows, and moves between and within normal
- * approximations. Each of these leaves the posterior invariant, and all are frozen after warm-up. */
+ * approximations. Each of these leaves the posterior invariant, and all are frozen after warm-up.
+ */
 #include "adapt/birth_learning.h"
 #include "adapt/coordinates.h"
 #include "adapt/count_survey.h"
@@ -34,9 +35,9 @@ static void describe(void *self, const struct mc_batch *batch, struct mc_layout 
         return;
     bool *held = MC_NEW(layout->arena, bool, batch->dim);
     rj->counted = MC_NEW(layout->arena, struct counted, model->count_count);
-    size_t widest = 0, budget = mc_smaller(
-                           mc_times(FIT_BUDGET_PER_TRANSITION, batch->options->warmup),
-                           MOST_FIT_BUDGET);
+    size_t widest = 0,
+           budget = mc_smaller(mc_times(FIT_BUDGET_PER_TRANSITION, batch->options->warmup),
+                               MOST_FIT_BUDGET);
     for (size_t c = 0; c < model->count_count; c++) {
         held[model->counts[c].coordinate] = true;
         rj->counted[c].learning = mc_birth_learning_describe(layout, &model->counts[c]);
@@ -125,7 +126,7 @@ static void transition(void *self, struct mc_batch *batch)
         const struct counted *counted = &rj->counted[c];
         move_rows(rj, &counted->learning.births, batch);
         if (learns && batch->transition == surveyed)
-            mc_count_survey(&rj->survey, &counted->fits, batch, rj->coordinates.scale);
+            mc_survey_counts(&rj->survey, &counted->fits, batch, rj->coordinates.scale);
         if (counted->fits.widest && batch->transition >= surveyed)
             move_by_fits(rj, &counted->fits, batch);
         if (learns)

@@ -61,6 +61,14 @@ double *mc_points_in_start_range(struct mc_arena *arena, const struct mc_model *
     return points;
 }
 
+void mc_trial_scatter(struct mc_trial *trial)
+{
+    for (size_t lane = 0; lane < trial->lanes; lane++) {
+        trial->active[lane] = lane < trial->points ? -1 : 0;
+        draw_point(trial, lane, lane, NULL);
+    }
+}
+
 bool mc_trial_draw(struct mc_trial *trial, uint64_t seed, const double *start)
 {
     MC_SCOPED_ARENA(arena);

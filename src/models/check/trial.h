@@ -21,6 +21,9 @@ struct mc_model_call mc_trial_call(const struct mc_trial *trial);
 double *mc_points_in_start_range(struct mc_arena *arena, const struct mc_model *model,
                                  size_t count);
 
+/* Puts each point somewhere in the start range, whatever its density. */
+void mc_trial_scatter(struct mc_trial *trial);
+
 /* Looks for points of finite density in the start range, and then close to `start`, a position that
  * may be NULL. Returns whether it found any. */
 bool mc_trial_draw(struct mc_trial *trial, uint64_t seed, const double *start);
