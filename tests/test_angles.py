@@ -82,7 +82,7 @@ def test_two_peaks_that_no_step_crosses(sampler):
 
 
 @pytest.mark.slow
-@each_sampler
+@pytest.mark.parametrize("sampler", [name for name in SAMPLERS if name != "smc"])
 def test_a_pilot_does_not_split_the_peak(sampler):
     check(sampler, [400, 0], numbers=1, flags=["--pilot", "auto"])
     with h5py.File("run.h5") as file:

@@ -15,8 +15,10 @@ struct mc_findings {
     const double *statistics[MC_OWN_STATISTICS]; /* [chain] */
     const double *medians[MC_OWN_ARRAYS];        /* of each element, over the chains */
     size_t lengths[MC_OWN_ARRAYS];
-    const double *deviation; /* [chain]: from the other chains, in sd */
-    bool disagree;           /* R-hat fails */
+    const double *deviation;     /* [chain]: from the other chains, in sd */
+    bool disagree;               /* R-hat fails */
+    bool cut_off;                /* floating point cannot hold the posterior */
+    size_t chains_missing_modes; /* once the sampler has counted them */
 
     struct mc_arena *arena;
     const char **advice;

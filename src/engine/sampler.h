@@ -61,6 +61,8 @@ struct mc_sampler {
     bool searches_modes; /* which makes a transition of warm-up cost tens of evaluations */
     bool crosses_modes;  /* when chains sit in separate modes, these are advised in turn */
     bool moves_counts;   /* it makes the births and deaths that a model with a count needs */
+    /* Optional. Nearly all the work of warm-up lies in about so many transitions at its start. */
+    uint64_t busy_transitions;
     /* Optional. Stored for each draw beside lp and accepted, from batch->stats. */
     const struct mc_draw_stat *stats;
     size_t stat_count;

@@ -136,6 +136,7 @@ static void place_wide(const struct mc_mixture *mixture, size_t v)
     mc_copy_where(failed, mc_mixture_component(mixture, v, 1)->values, wide->values, dim + size);
     for (size_t i = 0; i < size; i++)
         factor[i] *= wide_stretch;
+    mc_limit_factor(mixture->period, dim, factor);
 }
 
 /* The whitener lends its room. */
@@ -160,14 +161,14 @@ void mc_mixture_refresh_where(const struct mc_mixture *mixture, const struct mc_
     for (size_t k = 1; mc_any(lanes = mc_mixture_has(mixture, v, k)); k++)
         mc_mixture_component(mixture, v, k)->weight /=
             mc_select(lanes & changed, total, mc_splat(1));
+    for (size_t k = 1; mixture->period && mc_any(mc_mixture_has(mixture, v, k)); k++)
+        limit_angles(mixture, mc_mixture_component(mixture, v, k), changed);
     place_wide(mixture, v);
     for (size_t k = 0; mc_any(mc_mixture_has(mixture, v, k)); k++) {
         struct mc_component *component = mc_mixture_component(mixture, v, k);
         mc_real share = k == MC_WIDE ? mc_splat(wide_share)
                                      : (1 - wide_share - equal_share) * component->weight +
                                            equal_share / mixture->last[v];
-        if (mixture->period)
-            limit_angles(mixture, component, k == MC_WIDE ? ~(mc_mask){0} : changed);
         mc_component_measure(component, dim);
         component->base =
             mc_exp((component->log_volume - mc_log(share)) * (2 / (double)(FREEDOM + dim)));

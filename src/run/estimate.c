@@ -78,11 +78,12 @@ static int try_chains(const struct mc_plan *plan, const struct mc_job *job, stru
     MC_TRY(advance_trial(&trial, warmup / 2, end, err));
     MC_TRY(advance_trial(&trial, warmup, end, err));
     *warmed_up = *trial.made == warmup;
-    double left = trial.seconds * (double)(plan->job.options.warmup - *trial.made);
+    double left = trial.seconds * (double)mc_costly_warmup_left(&plan->job, *trial.made);
     if (*warmed_up)
         MC_TRY(
             advance_trial(&trial, warmup + kept, mc_now() + fmin(budget, trial_seconds) / 2, err));
-    left += trial.seconds * (double)(kept - mc_after_warmup(job, *trial.made));
+    if (*warmed_up || !job->sampler->busy_transitions)
+        left += trial.seconds * (double)(kept - mc_after_warmup(job, *trial.made));
     *seconds = (mc_now() - begun + left) / (double)chains.count;
     return MC_OK;
 }
@@ -250,7 +251,7 @@ int mc_estimate_time(struct mc_arena *arena, const struct mc_plan *plan,
     struct costs costs = {0};
     if (plan->job.model->pointwise)
         MC_TRY(time_calls(&plan->job, &costs, err));
-    if (costs.evaluation > MC_COSTLY_SECONDS)
+    if (costs.evaluation > (plan->job.sampler->busy_transitions ? 0 : MC_COSTLY_SECONDS))
         MC_TRY(count_sampling(arena, plan, costs, estimate, err));
     else
         MC_TRY(time_sampling(plan, &estimate->sampling_seconds, err));

@@ -1,6 +1,7 @@
 #include "run/evaluations.h"
 
 #include "base/clock.h"
+#include "base/size.h"
 #include "engine/sweep.h"
 #include "models/callback.h"
 #include "parallel/ranks.h"
@@ -52,6 +53,13 @@ static int replace_model(struct mc_arena *arena, struct mc_job *job, struct norm
     return mc_job_prepare(arena, job, err);
 }
 
+uint64_t mc_costly_warmup_left(const struct mc_job *job, uint64_t made)
+{
+    uint64_t busy = job->sampler->busy_transitions;
+    uint64_t end = busy ? mc_smaller(busy, job->options.warmup) : job->options.warmup;
+    return end - mc_smaller(made, end);
+}
+
 int mc_count_evaluations(struct mc_job job, struct mc_evaluations *count, struct mc_error *err)
 {
     MC_SCOPED_ARENA(arena);
@@ -77,10 +85,12 @@ int mc_count_evaluations(struct mc_job job, struct mc_evaluations *count, struct
         MC_TRY(functions->advance(worker, &slice, err));
         functions->save(worker);
         if (*made <= warmup)
-            in_warmup = normal.calls * (double)warmup / (double)*made;
+            in_warmup =
+                normal.calls * (1 + (double)mc_costly_warmup_left(&job, *made) / (double)*made);
     } while (*made < warmup + TRANSITIONS && (*made == warmup || mc_now() < end));
     double each = *made > warmup ? (normal.calls - in_warmup) / (double)(*made - warmup)
-                                 : normal.calls / (double)*made;
+                  : job.sampler->busy_transitions ? CHAINS
+                                                  : normal.calls / (double)*made;
     *count = (struct mc_evaluations){in_warmup / CHAINS, each / CHAINS};
     return MC_OK;
 }

@@ -43,11 +43,19 @@ static void on_sampling(void *context)
     mc_session_limit_time(context);
 }
 
+/* Whether the pace so far says nothing of the rest. */
+static bool is_unpredictable(const struct mc_plan *plan, double done)
+{
+    double warmup = (double)plan->job.options.warmup;
+    double all = warmup + (double)plan->header.shape.draws * (double)plan->job.thin;
+    return plan->job.sampler->busy_transitions && done * all < warmup / 2;
+}
+
 static void report_progress(void *context, struct mc_progress progress)
 {
     struct mc_session *session = context;
     double done = session->base + session->span * progress.done, now = mc_now();
-    if (session->first_time == 0) {
+    if (session->first_time == 0 || is_unpredictable(session->plan, progress.done)) {
         session->first_time = now;
         session->first_done = done;
     }

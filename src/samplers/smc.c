@@ -43,6 +43,24 @@ static struct mc_log_evidence undefined(const char *reason)
     return (struct mc_log_evidence){NAN, NAN, reason};
 }
 
+/* Whether chains that found more modes have larger estimates, beyond chance. A curved ridge passes
+ * for a varying number of modes, and does no such harm. */
+static bool rises_with_modes(const struct mc_findings *found, double log_unit)
+{
+    double chains = (double)found->chains, mean = mc_findings_sum(found, MC_MODES) / chains;
+    double sum = 0, squares = 0, products = 0, mode_squares = 0;
+    for (size_t c = 0; c < found->chains; c++) {
+        double estimate = exp(found->statistics[LOG_EVIDENCE][c] - log_unit);
+        double excess = found->statistics[MC_MODES][c] - mean;
+        sum += estimate;
+        squares += estimate * estimate;
+        products += estimate * excess;
+        mode_squares += excess * excess;
+    }
+    double correlation = products / sqrt((squares - sum * sum / chains) * mode_squares);
+    return correlation > 3 / sqrt(7 + chains);
+}
+
 /* Each chain's estimate is unbiased, but its logarithm is not, so the estimates are averaged. */
 static struct mc_log_evidence evidence_of(const struct mc_findings *found)
 {
@@ -64,6 +82,10 @@ static struct mc_log_evidence evidence_of(const struct mc_findings *found)
     if (most == -INFINITY)
         return undefined("no particle began where the density is positive. Declare the "
                          "parameters' bounds, or give init a range that lies within them");
+    if (found->cut_off)
+        return undefined("the limits of floating point cut off part of the posterior");
+    if (found->chains_missing_modes && rises_with_modes(found, most))
+        return undefined("some chains lack a mode that others found. Raise particles");
     if (found->chains == 1)
         return undefined("one population alone tells nothing of its error. Raise chains");
     for (size_t c = 0; c < found->chains; c++)
@@ -125,6 +147,7 @@ static const struct mc_own_column columns[] = {
 const struct mc_sampler MC_VARIANT(mc_sampler_smc) = {
     .name = "smc",
     .summary = "sequential Monte Carlo, which also gives the evidence",
+    .busy_transitions = 200,
     .version = 1,
     .vectors = 16,
     .idle = 100,

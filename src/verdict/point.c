@@ -86,6 +86,8 @@ struct mc_findings mc_findings_of(struct mc_arena *arena, const struct mc_point 
     double *deviation = MC_NEW(arena, double, chains);
     struct mc_findings findings = {.chains = chains,
                                    .deviation = deviation,
+                                   .chains_missing_modes = point->totals.chains_missing_modes,
+                                   .cut_off = point->failures & MC_FAILS_FLOAT_LIMIT,
                                    .disagree = point->failures & MC_FAILS_RHAT,
                                    .arena = arena};
     for (size_t chain = 0; chain < chains; chain++)
