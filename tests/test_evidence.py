@@ -11,6 +11,7 @@ from scipy import special
 
 from evidences import (DECLARED, EXACT, REGRESSION, regression_data, regression_evidence,
                        unchecked)
+from hard_targets import HARD, modes
 from support import complaint, mcsweep, table
 from targets import FAR_APART, MOST_ERRORS, chain_stats, check_weights, run
 
@@ -46,27 +47,33 @@ def test_the_curve_pools_the_chains_estimates():
 
 @slow
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name", ["regression", "far modes in 2", "needle", "funnel", "narrow"])
-def test_two_errors_cover_the_truth_for_ninety_seeds_in_a_hundred(name):
-    flags, covered = EXACT[name].flags(), 0
-    for seed in range(1, 101):
-        found, error = evidence(*flags, "--seed", seed)
-        covered += abs(found - EXACT[name].log) < 2 * error
-    assert covered >= 90
+def test_two_errors_cover_the_truth_for_ninety_seeds_in_a_hundred():
+    found, errors = np.transpose([evidence(*FAR_APART.flags, "--seed", seed)
+                                  for seed in range(1, 101)])
+    assert np.sum(abs(found) < 2 * errors) >= 90
 
 
 @slow
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name", EXACT)
-def test_many_chains_leave_no_bias(name):
-    chains = {"far modes in 10": 256, "far modes in 20": 64}.get(name, 1000)
-    assert_evidence(EXACT[name].log, *EXACT[name].flags(), "--chains", chains,
-                    precision=0.15 / np.sqrt(chains))
+@pytest.mark.parametrize("name", ["regression", "funnel", "narrow"])
+def test_errors_cover_the_truth_in_a_hundred_runs_and_in_all_together(name):
+    """Chains are independent, so each 32 of them are a run as good as one of another seed."""
+    assert_evidence(EXACT[name].log, *EXACT[name].flags(), "--chains", 3200, precision=0.003)
+    found, errors = pooled(chain_stats()["log_evidence"].reshape(100, 32))
+    assert np.sum(abs(found - EXACT[name].log) < 2 * errors) >= 90
+
+
+@slow
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name, chains", [
+    ("far modes in 2", 1000), ("needle", 1000), ("far modes in 5", 1000), ("far modes in 10", 128),
+    ("far modes in 20", 32)])
+def test_far_modes_leave_no_bias(name, chains):
+    assert_evidence(0, *EXACT[name].flags(), "--chains", chains, precision=0.1 / np.sqrt(chains))
 
 
 @pytest.mark.unsanitized
 def test_few_particles_leave_no_bias():
-    """An estimate from the particles that adapt would be far off here."""
     assert_evidence(0, "--model", "normal", "--set", "dim=3", "--particles", 16, "--chains", 2000,
                     "--warmup", 600, precision=0.01)
 
@@ -161,6 +168,18 @@ def test_one_population_that_dominates_leaves_it_undefined():
     shares = special.softmax(chain_stats()["log_evidence"])
     assert f"dominates the mean, with {100 * shares.max():.0f}% of it" in " ".join(said.split())
     assert np.isnan(table("curve", "run.h5").log_evidence[0])
+
+
+@slow
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("target, flags, reason", [
+    (HARD["Haldane"], [], "the limits of floating point"),
+    (modes([0.7, 0.3], [[-1] * 6, [1] * 6], [0.2, 0.06]), ["--warmup", 1000, "--draws", 3000],
+     "some chains lack a mode"),
+], ids=["improper", "missed mode"])
+def test_a_fault_that_the_draws_show_leaves_it_undefined(target, flags, reason):
+    said = run("smc", "--model", target.save(), *flags).stdout
+    assert f"The evidence is undefined: {reason}" in " ".join(said.split())
 
 
 def test_a_pilot_is_refused():

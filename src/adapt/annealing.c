@@ -54,6 +54,7 @@ void mc_annealing_describe(struct mc_annealing *self, struct mc_layout *layout,
     self->done = mc_layout_state(layout, 1);
     self->beta = mc_layout_state(layout, 1);
     self->sweeps = mc_layout_state(layout, 1);
+    self->connected = mc_layout_state(layout, 1);
     self->travel = mc_layout_state(layout, dim);
 
     self->due = mc_layout_scratch(layout, 1);
@@ -64,6 +65,7 @@ void mc_annealing_describe(struct mc_annealing *self, struct mc_layout *layout,
     self->height = mc_layout_scratch(layout, 1);
     self->lp = mc_layout_scratch(layout, 1);
     self->log_reference = mc_layout_scratch(layout, 1);
+    self->home = mc_layout_scratch(layout, 1);
     self->accepted = mc_layout_scratch(layout, 1);
 }
 
@@ -155,10 +157,13 @@ static void move(const struct mc_annealing *self, const struct mc_population *po
     }
     mc_mixture_jump(&self->moves, batch);
     keep_move(self, population, batch, n);
+    for (size_t v = 0; v < batch->vectors; v++)
+        self->home[v] = self->moves.here[v].home;
     mc_mixture_step(&self->moves, batch, self->step);
     keep_move(self, population, batch, n);
     for (size_t v = 0; population == &self->adapting && v < batch->vectors; v++) {
         self->accepted[v] += batch->acceptance[v];
+        self->connected[v] |= self->home[v] != self->moves.here[v].home;
         mc_particle_fit_observe(&self->fit, v, batch->active[v], self->moves.here[v].home,
                                 &self->position[v * dim]);
     }
@@ -211,8 +216,8 @@ static void sweep(const struct mc_annealing *self, struct mc_batch *batch)
     }
 }
 
-/* Where a mode needs several layers, as a funnel does, each pass may reach further into it. So they
- * go on until some in a row have found no higher density. */
+/* Components that local steps connect share one mode, such as a funnel or a curved ridge, and each
+ * pass may reach further into it. Then they go on until several have found no higher density. */
 static mc_mask has_learnt_enough(const struct mc_annealing *self, size_t v, mc_mask lanes)
 {
     mc_real highest = mc_splat(-INFINITY);
@@ -221,8 +226,7 @@ static mc_mask has_learnt_enough(const struct mc_annealing *self, size_t v, mc_m
     mc_mask higher = lanes & ((self->passes[v] == 1) | (highest > self->highest_lp[v] + 1));
     mc_copy_where(higher, &highest, &self->highest_lp[v], 1);
     mc_copy_where(higher, &self->passes[v], &self->highest_pass[v], 1);
-    return lanes & ((self->moves.last[v] == self->modes[v]) |
-                    (self->passes[v] >= self->highest_pass[v] + IDLE_PASSES));
+    return lanes & (~self->connected[v] | (self->passes[v] >= self->highest_pass[v] + IDLE_PASSES));
 }
 
 /* What a pass has learnt becomes the next one's reference. */
@@ -282,6 +286,7 @@ static void raise_beta(const struct mc_annealing *self, struct mc_batch *batch, 
     mc_copy_where(due, &beta, &self->beta[v], 1);
     mc_copy_where(estimates & (beta == 1), &self->estimating.log_integral[v],
                   &self->log_evidence[v], 1);
+    self->connected[v] &= ~due;
     self->temperatures[v] += mc_indicator(due);
     self->sweeps[v] = mc_select(due, mc_splat(0), self->sweeps[v]);
     for (size_t i = v * batch->dim; i < (v + 1) * batch->dim; i++)

@@ -28,15 +28,16 @@ struct mc_annealing {
     mc_real *highest_lp, *highest_pass; /* at the end of any pass, and which that was */
     mc_mask *last_pass, *done;
     mc_real *beta;
-    mc_real *sweeps; /* at this temperature */
-    mc_real *travel; /* [vectors][dim]: the adapting particles' squared jumps in those sweeps */
+    mc_real *sweeps;    /* at this temperature */
+    mc_real *travel;    /* [vectors][dim]: the adapting particles' squared jumps in those sweeps */
+    mc_mask *connected; /* one of their local steps has changed the component */
 
     mc_mask *due, *arrived; /* for another temperature; at the start of another pass */
     mc_mask *moving;
     struct mc_random *random;
     mc_real *position, *height;  /* of the particle at hand */
     mc_real *lp, *log_reference; /* of its proposal */
-    mc_real *accepted;
+    mc_real *home, *accepted;
 };
 
 /* It takes the place of the fit's first stages. */

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .harness import PEERS, Row, run, table, timed
 
+CHAINS, COUNTED_CHAINS = 32, 4
 # Two unit normals at -5 and 5 in every coordinate, under a uniform prior on (-15, 15).
 LANES = """
 #include <mcsweep/model.h>
@@ -47,19 +48,12 @@ atexit.register(lambda: open("calls", "w").write(str(calls)))
 """
 
 
-def smc(model: str, *flags: object) -> tuple[float, float, float]:
-    """CPU seconds of the whole run, the log evidence and its standard error."""
-    seconds = run("--model", model, "--sampler", "smc", "--draws", 1000, *flags).cpu
-    curve = table("curve", "run.h5")[0]
-    return seconds, float(curve["log_evidence"]), float(curve["log_evidence_se"])
-
-
 def calls() -> int:
     return int(Path("calls").read_text())
 
 
 def bench_dynesty() -> Iterator[Row]:
-    """Both run at their defaults. For both, work falls with the square of the error allowed."""
+    """For both, the work grows with the inverse square of the error."""
     os.environ |= {"MCSWEEP_PYTHON": sys.executable, "OPENBLAS_NUM_THREADS": "1"}
     for dim in (2, 10):
         Path("modes.c").write_text(LANES.replace("DIM", str(dim)))
@@ -71,13 +65,16 @@ def bench_dynesty() -> Iterator[Row]:
         peer = f"dynesty off by {theirs - exact:.2f} ± {their_error:.2f}"
 
         run("--model", "modes.c", "--chains", 1, "--draws", 1)  # compiles it
-        seconds, ours, error = smc("modes.c")
-        yield Row(f"{name}, on lanes: CPU time at equal error",
-                  their_seconds / seconds * (their_error / error) ** 2, "x less than dynesty",
-                  f"off by {ours - exact:.3f} ± {error:.3f} in {seconds:.2f} s; "
-                  f"{peer} in {their_seconds:.1f} s", at_least=10)
-        seconds, ours, error = smc("modes.py")
-        yield Row(f"{name}, in Python: evaluations at equal error",
-                  their_calls / calls() * (their_error / error) ** 2, "x fewer than dynesty",
-                  f"off by {ours - exact:.3f} ± {error:.3f} from {calls():,} in {seconds:.0f} s; "
-                  f"{peer} from {their_calls:,}")
+        flags = "--sampler", "smc", "--draws", 1000
+        seconds = run("--model", "modes.c", *flags, "--chains", CHAINS).cpu
+        curve = table("curve", "run.h5")[0]
+        ours, error = float(curve["log_evidence"]), float(curve["log_evidence_se"])
+        equal = (their_error / error) ** 2
+        yield Row(f"{name}: CPU time on lanes, at equal error", their_seconds / seconds * equal,
+                  "x less than dynesty", f"off by {ours - exact:.3f} ± {error:.3f} in "
+                  f"{seconds:.2f} s; {peer} in {their_seconds:.1f} s", at_least=10)
+        # The same model in Python counts its calls.
+        run("--model", "modes.py", *flags, "--chains", COUNTED_CHAINS)
+        evaluations = calls() * CHAINS // COUNTED_CHAINS
+        yield Row(f"{name}: evaluations, at equal error", their_calls / evaluations * equal,
+                  "x fewer than dynesty", f"{evaluations:,} and {their_calls:,}, at those errors")
