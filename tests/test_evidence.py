@@ -11,9 +11,8 @@ from scipy import special
 
 from evidences import (DECLARED, EXACT, REGRESSION, regression_data, regression_evidence,
                        unchecked)
-from hard_targets import HARD, modes
 from support import complaint, mcsweep, table
-from targets import FAR_APART, MOST_ERRORS, chain_stats, check_weights, run
+from targets import FAR_APART, MOST_ERRORS, chain_stats, check_weights, mixture, run
 
 slow = pytest.mark.slow
 BRIEFLY = "--draws", 20, "--threads", 1
@@ -153,7 +152,7 @@ def test_a_stan_program_keeps_its_constants(program, backend, request):
 @pytest.mark.parametrize("density, flags, reason", [
     ("-x[0] * x[0]", ["--warmup", 4], "32 of 32 populations had not reached the posterior"),
     ("-x[0] * x[0]", ["--chains", 1], "one population alone"),
-    ("x[0] * 0", [], "populations"),
+    ("x[0] * 0", [], "floating point"),
     ("mc_select(x[0] == 0.5, 0, -INFINITY)", ["--init", 0.5, "--warmup", 400], "no particle"),
 ], ids=["unfinished", "one chain", "improper", "no volume"])
 def test_an_undefined_evidence_has_its_reason(density, flags, reason):
@@ -172,14 +171,11 @@ def test_one_population_that_dominates_leaves_it_undefined():
 
 @slow
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("target, flags, reason", [
-    (HARD["Haldane"], [], "the limits of floating point"),
-    (modes([0.7, 0.3], [[-1] * 6, [1] * 6], [0.2, 0.06]), ["--warmup", 1000, "--draws", 3000],
-     "some chains lack a mode"),
-], ids=["improper", "missed mode"])
-def test_a_fault_that_the_draws_show_leaves_it_undefined(target, flags, reason):
-    said = run("smc", "--model", target.save(), *flags).stdout
-    assert f"The evidence is undefined: {reason}" in " ".join(said.split())
+def test_chains_that_lack_a_mode_leave_it_undefined():
+    target = mixture([0.7, 0.3], [[-5] * 12, [5] * 12], [1, 0.09])
+    said = run("smc", *target.flags, "--warmup", 1000).stdout
+    assert set(chain_stats()["modes"]) >= {1, 2}
+    assert "The evidence is undefined: some chains lack a mode" in " ".join(said.split())
 
 
 def test_a_pilot_is_refused():
