@@ -5,6 +5,7 @@
 
 #include <mcsweep/maths.h>
 
+enum { LEARNING, LAST_PASS, DONE };
 enum { MOST_SEARCHES = 32, IDLE_PASSES = 4 };
 /* Of the particles, after a rise in beta. */
 static const double effective_share = 0.7;
@@ -50,11 +51,10 @@ void mc_annealing_describe(struct mc_annealing *self, struct mc_layout *layout,
     self->log_evidence = mc_layout_report(layout, MC_REPORTED, "log_evidence");
     self->highest_lp = mc_layout_state(layout, 1);
     self->highest_pass = mc_layout_state(layout, 1);
-    self->last_pass = mc_layout_state(layout, 1);
-    self->done = mc_layout_state(layout, 1);
+    self->stage = mc_layout_index(layout, NULL, LEARNING, DONE);
     self->beta = mc_layout_state(layout, 1);
     self->sweeps = mc_layout_state(layout, 1);
-    self->connected = mc_layout_state(layout, 1);
+    self->crossings = mc_layout_state(layout, 1);
     self->travel = mc_layout_state(layout, dim);
 
     self->due = mc_layout_scratch(layout, 1);
@@ -163,7 +163,7 @@ static void move(const struct mc_annealing *self, const struct mc_population *po
     keep_move(self, population, batch, n);
     for (size_t v = 0; population == &self->adapting && v < batch->vectors; v++) {
         self->accepted[v] += batch->acceptance[v];
-        self->connected[v] |= self->home[v] != self->moves.here[v].home;
+        self->crossings[v] += mc_indicator(self->home[v] != self->moves.here[v].home);
         mc_particle_fit_observe(&self->fit, v, batch->active[v], self->moves.here[v].home,
                                 &self->position[v * dim]);
     }
@@ -191,11 +191,11 @@ static mc_mask has_mixed(const struct mc_annealing *self, size_t v, size_t dim)
 static void sweep(const struct mc_annealing *self, struct mc_batch *batch)
 {
     for (size_t v = 0; v < batch->vectors; v++)
-        self->moving[v] = batch->active[v] & self->last_pass[v] & (self->beta[v] < 1) &
-                          (self->estimating.log_integral[v] > -INFINITY);
+        self->moving[v] = batch->active[v] & (self->stage[v] == (double)LAST_PASS) &
+                          (self->beta[v] < 1) & (self->estimating.log_integral[v] > -INFINITY);
     for_each_particle(self, &self->estimating, batch, move);
     for (size_t v = 0; v < batch->vectors; v++)
-        self->moving[v] = batch->active[v] & ~self->done[v];
+        self->moving[v] = batch->active[v] & (self->stage[v] < (double)DONE);
     mc_fill(self->accepted, batch->vectors, 0);
     for_each_particle(self, &self->adapting, batch, move);
 
@@ -209,10 +209,10 @@ static void sweep(const struct mc_annealing *self, struct mc_batch *batch)
         mc_particle_fit_update(&self->fit, batch, v, lanes);
         self->sweeps[v] += mc_indicator(lanes);
         lanes &= has_mixed(self, v, batch->dim) | (self->sweeps[v] >= most_sweeps);
-        self->arrived[v] = lanes & (self->beta[v] == 1);
-        self->done[v] |= self->arrived[v] & self->last_pass[v];
-        self->arrived[v] &= ~self->done[v];
-        self->due[v] = lanes & ~self->done[v];
+        mc_mask done = lanes & (self->beta[v] == 1) & (self->stage[v] == (double)LAST_PASS);
+        self->stage[v] += mc_indicator(done);
+        self->due[v] = lanes & ~done;
+        self->arrived[v] = self->due[v] & (self->beta[v] == 1);
     }
 }
 
@@ -226,14 +226,15 @@ static mc_mask has_learnt_enough(const struct mc_annealing *self, size_t v, mc_m
     mc_mask higher = lanes & ((self->passes[v] == 1) | (highest > self->highest_lp[v] + 1));
     mc_copy_where(higher, &highest, &self->highest_lp[v], 1);
     mc_copy_where(higher, &self->passes[v], &self->highest_pass[v], 1);
-    return lanes & (~self->connected[v] | (self->passes[v] >= self->highest_pass[v] + IDLE_PASSES));
+    return lanes &
+           ((self->crossings[v] == 0) | (self->passes[v] >= self->highest_pass[v] + IDLE_PASSES));
 }
 
 /* What a pass has learnt becomes the next one's reference. */
 static void freeze(const struct mc_annealing *self, const struct mc_batch *batch, size_t v)
 {
     mc_mask lanes = self->arrived[v];
-    self->last_pass[v] |= has_learnt_enough(self, v, lanes);
+    self->stage[v] += mc_indicator(has_learnt_enough(self, v, lanes));
     self->modes[v] += mc_mode_search_supplement(&self->search, &self->moves, v, lanes,
                                                 self->adapting.log_integral[v]);
     mc_mixture_refresh_where(&self->moves, batch, v, lanes);
@@ -268,14 +269,14 @@ static void begin_pass(const struct mc_annealing *self, struct mc_batch *batch)
         self->beta[v] = mc_select(lanes, mc_splat(0), self->beta[v]);
         self->adapting.log_integral[v] =
             mc_select(lanes, mc_splat(0), self->adapting.log_integral[v]);
-        self->moving[v] &= self->last_pass[v];
+        self->moving[v] &= self->stage[v] == (double)LAST_PASS;
     }
     for_each_particle(self, &self->estimating, batch, draw);
 }
 
 static void raise_beta(const struct mc_annealing *self, struct mc_batch *batch, size_t v)
 {
-    mc_mask due = self->due[v], estimates = due & self->last_pass[v];
+    mc_mask due = self->due[v], estimates = due & (self->stage[v] == (double)LAST_PASS);
     struct mc_random random = batch->random[v];
     mc_real beta = mc_population_next_beta(&self->adapting, v, self->beta[v], effective_share);
     mc_real rise = beta - self->beta[v];
@@ -286,7 +287,7 @@ static void raise_beta(const struct mc_annealing *self, struct mc_batch *batch, 
     mc_copy_where(due, &beta, &self->beta[v], 1);
     mc_copy_where(estimates & (beta == 1), &self->estimating.log_integral[v],
                   &self->log_evidence[v], 1);
-    self->connected[v] &= ~due;
+    self->crossings[v] = mc_select(due, mc_splat(0), self->crossings[v]);
     self->temperatures[v] += mc_indicator(due);
     self->sweeps[v] = mc_select(due, mc_splat(0), self->sweeps[v]);
     for (size_t i = v * batch->dim; i < (v + 1) * batch->dim; i++)
@@ -298,7 +299,7 @@ static void refit(const struct mc_annealing *self, struct mc_batch *batch)
 {
     size_t most = self->moves.capacity - 1;
     for (size_t v = 0; v < batch->vectors; v++)
-        self->due[v] &= ~self->last_pass[v];
+        self->due[v] &= self->stage[v] == (double)LEARNING;
     mc_cluster(&self->clustering, batch, self->due, &self->reference, self->beta, most);
     for (size_t v = 0; v < batch->vectors && !batch->abandoned; v++) {
         if (!mc_any(self->due[v]))
@@ -342,7 +343,7 @@ void mc_annealing_advance(const struct mc_annealing *self, struct mc_batch *batc
 {
     mc_mask going = {0};
     for (size_t v = 0; v < batch->vectors; v++)
-        going |= batch->active[v] & ~self->done[v];
+        going |= batch->active[v] & (self->stage[v] < (double)DONE);
     if (batch->transition >= searches(self) && mc_any(going))
         anneal(self, batch);
     else if (mc_any(going) && mc_optimiser_is_affordable(batch))

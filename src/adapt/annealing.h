@@ -26,11 +26,11 @@ struct mc_annealing {
     mc_real *passes, *temperatures, *modes;
     mc_real *log_evidence;              /* NaN until the last pass has reached the posterior */
     mc_real *highest_lp, *highest_pass; /* at the end of any pass, and which that was */
-    mc_mask *last_pass, *done;
+    mc_real *stage;
     mc_real *beta;
     mc_real *sweeps;    /* at this temperature */
     mc_real *travel;    /* [vectors][dim]: the adapting particles' squared jumps in those sweeps */
-    mc_mask *connected; /* one of their local steps has changed the component */
+    mc_real *crossings; /* their local steps that changed the component */
 
     mc_mask *due, *arrived; /* for another temperature; at the start of another pass */
     mc_mask *moving;
