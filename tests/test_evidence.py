@@ -149,6 +149,13 @@ def test_a_stan_program_keeps_its_constants(program, backend, request):
     assert abs(table("curve", "run.h5").log_evidence[0] - expected) < 0.1
 
 
+@pytest.mark.usefixtures("stanc")
+def test_a_unit_vector_is_refused():
+    Path("model.stan").write_text("parameters { real x; unit_vector[3] u; } model { }")
+    assert "has a unit_vector parameter" in complaint("run", "--model", "model.stan", "--sampler",
+                                                      "smc", "-o", "run.h5")
+
+
 @pytest.mark.parametrize("density, flags, reason", [
     ("-x[0] * x[0]", ["--warmup", 4], "32 of 32 populations had not reached the posterior"),
     ("-x[0] * x[0]", ["--chains", 1], "one population alone"),

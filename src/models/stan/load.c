@@ -37,6 +37,17 @@ static int translate(struct mc_arena *arena, const struct mc_stanc_output *progr
     return leave_lanes(program->source, backend, err);
 }
 
+static bool has_unit_vector(const char *mir)
+{
+    static const char block[] = "(out_block Parameters)";
+    for (const char *at = mir; (at = strstr(at, block)); at++) {
+        const char *end = strstr(at, "(out_unconstrained_st"), *kind = strstr(at, "UnitVector");
+        if (kind && (!end || kind < end))
+            return true;
+    }
+    return false;
+}
+
 static int library_of(struct mc_arena *arena, const struct mc_model_request *request,
                       enum mc_stan_backend backend, unsigned variants, struct mc_library *library,
                       struct mc_error *err)
@@ -44,6 +55,12 @@ static int library_of(struct mc_arena *arena, const struct mc_model_request *req
     struct mc_stanc_output program;
     const char *text;
     MC_TRY(mc_stanc_run(arena, request->name, &program, err));
+    if (request->normalised && has_unit_vector(program.mir))
+        return mc_fail(
+            err, MC_BAD_INPUT,
+            "%s has a unit_vector parameter, whose transform adds a factor to the evidence; "
+            "declare a vector with a std_normal prior, and divide it by its length",
+            request->name);
     MC_TRY(translate(arena, &program, backend, request->normalised, &text, err));
     return text ? mc_c_library_of_text(arena, request->name, text, variants, library, err)
                 : mc_cmdstan_library_of(arena, &program, request->normalised, library, err);
