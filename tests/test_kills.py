@@ -23,6 +23,11 @@ parameters = {"a": {}, "sigma": {"lower": 0}}
 def log_prob(theta): return -0.5 * (theta[0] / theta[1]) ** 2 - theta[1]
 def generate(theta, rng): return {"y_rep": rng.normal(theta[0], theta[1], 2)}
 """,
+    "counts.py": """
+parameters = {"k": {"integer": True, "lower": 0, "upper": 20}, "x": {}}
+vectorized = True
+def log_prob(theta): return -0.1 * (theta[:, 0] - 7) ** 2 - 0.5 * (theta[:, 1] - theta[:, 0]) ** 2
+""",
 }
 KINDS = {
     "python": "--model fit.py --chains 4 --warmup 300 --draws 600",
@@ -37,6 +42,8 @@ KINDS = {
     "generated": "{root}/configs/predictive.yaml --warmup 4000 --draws 200 --thin 100 "
                  "--save-warmup",
     "smc": "--sampler smc --chains 9 --draws 300 --thin 200",
+    "rjmcmc": "{root}/configs/sinusoids.yaml --chains 5 --warmup 500 --draws 1000",
+    "integers": "--model counts.py --chains 9 --warmup 500 --draws 3000",
     "angles": "--model {root}/tests/models/angles.c --set kappa=[0.5,3] --set second=[0,2] "
               "--set numbers=1 --set mu=3 --set bounds=[-3,3] --chains 9 --draws 500 "
               "--thin 200",
