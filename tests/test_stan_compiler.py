@@ -95,7 +95,7 @@ def few_draws(model, output, *flags):
 
 
 @pytest.mark.parametrize("name, dim", [("control.stan", 46), ("constrained.stan", 87),
-                                       ("dropped.stan", 22)])
+                                       ("dropped.stan", 22), ("transforms.stan", 8)])
 def test_lanes_agree_with_the_cpp(cmdstan, name, dim):
     points = np.random.default_rng(1).uniform(-2, 2, (64, dim))
     ours, theirs = (evaluate_at(PROGRAMS / name, points, *flags) for flags in (LANES, CPP))

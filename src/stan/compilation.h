@@ -11,8 +11,8 @@ struct compilation {
     struct mc_arena *arena;
     struct mc_error *err;
     jmp_buf declined;
-    bool normalised;             /* `~` and _lupdf are to keep their constants */
-    bool drops_terms;            /* some of those have been subtracted */
+    bool normalised;  /* `~` and _lupdf are to keep their constants */
+    bool drops_terms; /* lp lacks some of those, or the constant of a unit vector's radius */
     int instructions, variables; /* made so far */
 };
 

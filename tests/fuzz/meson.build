@@ -6,6 +6,7 @@ fuzz_targets = {
   'draws': 15000,
   'emcee': 2000,
   'flags': 30000,
+  'stan': 10000,
   'stored': 1000,
 }
 

@@ -300,10 +300,11 @@ void density(mc_stan_call *call, const void *position, void *lp, void *gradient)
         auto dim = static_cast<Eigen::Index>(self.program.num_params_r__ + self.lacks_parameters());
         Eigen::Matrix<stan::math::var, -1, 1> point =
             Eigen::VectorXd::Map(static_cast<const double *>(position), dim);
-        stan::math::var result =
-            self.lacks_parameters()
-                ? -0.5 * point[0] * point[0]
-                : self.program.log_prob<!MC_NORMALISED, true>(point, &Printed::stream());
+        stan::math::var result = 0;
+        if (MC_NORMALISED || !self.lacks_parameters())
+            result = self.program.log_prob<!MC_NORMALISED, true>(point, &Printed::stream());
+        if (self.lacks_parameters())
+            result += stan::math::std_normal_lpdf<!MC_NORMALISED>(point[0]);
         *static_cast<double *>(lp) = result.val();
         if (!gradient)
             return;

@@ -39,10 +39,10 @@ static int translate(struct mc_arena *arena, const struct mc_stanc_output *progr
 
 static bool has_unit_vector(const char *mir)
 {
-    static const char block[] = "(out_block Parameters)";
-    for (const char *at = mir; (at = strstr(at, block)); at++) {
-        const char *end = strstr(at, "(out_unconstrained_st"), *kind = strstr(at, "UnitVector");
-        if (kind && (!end || kind < end))
+    static const char parameter[] = "(out_block Parameters)";
+    while ((mir = strstr(mir, parameter))) {
+        mir += strlen(parameter);
+        if (mc_starts_with(mir + strspn(mir, " \n"), "(out_trans UnitVector)"))
             return true;
     }
     return false;

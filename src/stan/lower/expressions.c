@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "stan/lower/lowering.h"
 
 void bind_name(struct lowering *l, const char *name, const struct value *v)
@@ -99,6 +100,17 @@ static const struct value *as_stated(struct lowering *l, const struct ast *call,
     return v->scalar ? value_scalar(l, value_as(l, v, element_type(result->type))) : result;
 }
 
+/* The result is stored, so that each element adds to the target once, however often it is used. */
+static const struct value *call_transform(struct lowering *l, const char *name,
+                                          struct arguments args)
+{
+    struct lowering inner = *l;
+    inner.no_jacobian = mc_ends_with(name, "_constrain");
+    int stem = (int)(strrchr(name, '_') - name);
+    name = mc_sprintf(l->c->arena, "%.*s_jacobian", stem, name);
+    return value_stored(&inner, call_library(&inner, name, args));
+}
+
 static const struct value *call(struct lowering *l, const struct ast *node)
 {
     struct arguments args = lower_items(l, node);
@@ -109,7 +121,9 @@ static const struct value *call(struct lowering *l, const struct ast *node)
     } else {
         /* The checks of a declaration name their variable instead. */
         l->caller = caller ? caller : node->typed ? node->name : "";
-        v = call_library(l, node->name, args);
+        bool transforms = !caller && (mc_ends_with(node->name, "_constrain") ||
+                                      mc_ends_with(node->name, "_jacobian"));
+        v = (transforms ? call_transform : call_library)(l, node->name, args);
         l->caller = caller;
         if (v && node->unnormalised && !l->normalised && l->function->target)
             v = lower_unnormalised(l, node, args, v);

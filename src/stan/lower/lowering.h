@@ -80,7 +80,8 @@ struct lowering {
     const char *caller; /* the library function that the program called, for messages */
     bool normalised;    /* inside a user's density that was called as _lpdf */
     bool in_partial;
-    bool unchecked; /* what is computed has been before, with its checks */
+    bool no_jacobian; /* inside X_constrain */
+    bool unchecked;   /* what is computed has been before, with its checks */
 };
 
 #define INTEGER(l, number) ir_constant((l)->c, IR_INT, number)

@@ -1,4 +1,5 @@
 /* The four functions of a program: setup, density, outputs and unconstrain. */
+#include "base/text.h"
 #include "stan/lower/lowering.h"
 
 static void give_shape(struct lowering *l, const struct value *v)
@@ -154,21 +155,23 @@ static void transform(struct lowering *l, const char *name, const struct value *
     leave_loops(l, loops);
 }
 
-/* Calls the library's STEM_constrain or STEM_free. A matrix that is made of a vector gets its
+/* Calls the library's STEM_jacobian or STEM_unconstrain. A matrix that is made of a vector gets its
  * sizes. */
 static void apply_transform(struct lowering *l, const struct ast_output *o, const char *ending,
                             const struct value *place, const struct value *from)
 {
+    const char *stem = o->transform->name;
     struct arguments bounds = lower_items(l, o->transform);
     const struct value *items[3] = {from};
     size_t count = 1;
     for (size_t i = 0; i < bounds.count && i < 2; i++)
         items[count++] = value_stored(l, bounds.items[i]);
     if (place->type.form == FORM_MATRIX && from->type.form == FORM_VECTOR)
-        for (; count < 3; count++)
+        for (; count < (equal(stem, "cholesky_factor_cov") ? 3 : 2); count++)
             items[count] = value_scalar(l, place->sizes[place->type.arrays + count - 1]);
+    bool bound = mc_starts_with(stem, "lower") || equal(stem, "upper");
     l->caller = o->constrained->name;
-    transform(l, mc_sprintf(l->c->arena, "%s_%s", o->transform->name, ending), place,
+    transform(l, mc_sprintf(l->c->arena, "%s_%s%s", stem, bound ? "bound_" : "", ending), place,
               (struct arguments){count, items});
     l->caller = NULL;
 }
@@ -192,7 +195,7 @@ static void read_parameters(struct lowering *l, struct ir_variable *variable)
         const struct value *free = next_in(l, &position, o->unconstrained), *v = free;
         if (o->transform) {
             v = value_variable(l, o->constrained->name, lower_shape(l, o->constrained));
-            apply_transform(l, o, "constrain", v, free);
+            apply_transform(l, o, "jacobian", v, free);
         }
         bind_name(l, o->constrained->name, v);
     }
@@ -245,7 +248,7 @@ static void lower_unconstrain(struct lowering *l)
         const struct value *v = next_in(l, &values, o->constrained);
         const struct value *free = next_in(l, &position, o->unconstrained);
         if (o->transform)
-            apply_transform(l, o, "free", free, v);
+            apply_transform(l, o, "unconstrain", free, v);
         else
             value_assign(l, free, v);
         bind_name(l, o->constrained->name, v);

@@ -193,7 +193,7 @@ static void lower_target(struct lowering *l, const struct ast *node)
     struct ir *index[MOST_AXES];
     enter_loops(l, v, rank_of(v), index);
     struct ir *term = ir_convert(&l->b, value_element(l, v, index), IR_REAL);
-    if (l->function->target)
+    if (l->function->target && !l->no_jacobian)
         IR_ACCESS(&l->b, IR_ACCUMULATE, l->function->target, NULL, term);
     leave_loops(l, rank_of(v));
 }

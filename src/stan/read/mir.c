@@ -298,6 +298,7 @@ static struct ast_output output(struct compilation *c, const struct sexp *node)
                                                      : BLOCK_GENERATED,
         .constrained = declaration(c, ATOM(node, 0), FIELD(about, "out_constrained_st")),
         .unconstrained = declaration(c, ATOM(node, 0), FIELD(about, "out_unconstrained_st"))};
+    c->drops_terms |= result.block == BLOCK_PARAMETERS && IS(transform, "UnitVector");
     if (!IS(transform, "Identity"))
         result.transform =
             with_all(c, AST_LEAF(c, AST_CALL, library_name(sexp_tag(c, transform))), transform, 1);
