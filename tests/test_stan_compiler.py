@@ -183,6 +183,32 @@ def test_nested_sums_keep_their_coefficients(stanc):
     assert evaluate_at(model, [[1, 4]], *LANES).tolist() == [[-75, -30, -30]]
 
 
+def test_a_linear_model_is_summed_from_its_sufficient_statistics(stanc):
+    """The data lie far from zero, where sums of products would lose every digit."""
+    text = """data { int n; array[n] int g, h; vector[n] x, y; }
+        parameters { vector[3] a; vector[2] c; real b, s; }
+        model { y ~ normal(a[g] - (b * x + c[h] .* x) / 2 + b, s);
+                for (i in 1:n) x[i] / 4 ~ normal(b + a[g[i]], s); }"""
+    rng = np.random.default_rng(4)
+    points = rng.normal([1e6] * 3 + [0] * 3 + [2], 0.1, (5, 7))
+    for n in 0, 1, 7, 3000:
+        g, h, x = rng.integers(3, size=n), rng.integers(2, size=n), rng.normal(size=n)
+        y = rng.normal(1e6, 1, n)
+        model = program(text, n=n, g=(g + 1).tolist(), h=(h + 1).tolist(),
+                        x=x.tolist(), y=y.tolist())
+        rows = evaluate_at(model, points, *LANES)
+        for (*a, c1, c2, b, s), (lp, *slopes) in zip(points, rows):
+            level = np.array(a)[g]
+            first = (y - level + (b + np.array([c1, c2])[h]) * x / 2 - b) / s
+            second = (x / 4 - b - level) / s
+            squares = first @ first + second @ second
+            assert lp == pytest.approx(-squares / 2 - n * np.log(2 * np.pi * s * s), rel=1e-12)
+            np.testing.assert_allclose(slopes[3:5], np.bincount(h, -first * x / 2 / s, 2), 0, 1e-6)
+            np.testing.assert_allclose(slopes[:3], np.bincount(g, (first + second) / s, 3), 1e-12)
+    mcsweep("compile", model, "-o", "model.c")
+    assert Path("model.c").read_text().count("mc_stan_compress(") == 2
+
+
 def test_indices_are_checked_for_each_data_set(stanc):
     text = """data { int n; int k; } parameters { vector[2] x; }
         model { for (i in 1:n) target += x[k]; }"""

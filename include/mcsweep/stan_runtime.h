@@ -3,6 +3,7 @@
 
 #include <mcsweep/stan.h>
 #include <mcsweep/stan_maths.h>
+#include <mcsweep/stan_squares.h>
 #include <mcsweep/variates.h>
 
 #include <limits.h>

@@ -37,6 +37,7 @@ sources += files(
   'simplify/masks.c',
   'simplify/rewrite.c',
   'simplify/simplify.c',
+  'simplify/squares.c',
   'simplify/tabulate.c',
   'simplify/target.c',
   'simplify/variables.c',

@@ -3,7 +3,7 @@ fs = import('fs')
 headers = ''
 foreach name : ['abi', 'counts', 'densities', 'elementary', 'entry', 'lanes', 'maths', 'matrices',
                 'model', 'ode', 'regression', 'setup', 'special', 'stan', 'stan_entry', 'stan_maths', 'stan_ode',
-                'stan_runtime', 'terms', 'variates']
+                'stan_runtime', 'stan_squares', 'terms', 'variates']
   text = fs.read(meson.project_source_root() / 'include/mcsweep' / name + '.h')
   literal = text.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
   headers += '{"' + name + '.h", "' + literal + '"}, '

@@ -65,6 +65,9 @@ static void emit_write(struct emitter *e, const struct ir *i)
     } else if (i->op == IR_RESIZE && e->part != PART_LANES) {
         LINE(e, v->varying ? "mc_stan_reserve(&d->%s_size, %s);" : "MC_STAN_RESIZE(%s, %s);", name,
              c_value(e, i->args[1], false));
+    } else if (i->op == IR_COMPRESS) {
+        LINE(e, "mc_stan_compress(%s, %s, %.0f, %.0f);", name, c_value(e, i->args[1], false),
+             i->args[2]->number, i->args[3]->number);
     } else if (i->op == IR_SOLVE) {
         LINE(e, "mc_stan_solve(d, %s, %sworkspace, MC_TERMS(%s));", i->callee->name,
              v->varying ? "" : "run->call->", name);

@@ -52,6 +52,7 @@ enum ir_op {
     IR_LOG_FACTOR, /* NULL, value: multiplies a product, of which a load gives the logarithm */
     IR_RESIZE,     /* NULL, length; keeps the contents if the length is the same */
     IR_READ,       /* the data item `text`, with `number` axes */
+    IR_COMPRESS,   /* NULL, rows, keys, width: mc_stan_compress, in place */
     IR_SOLVE,      /* the ODE whose rates are `callee`, in place */
 
     IR_SHAPE,   /* length of axis `number`, for the next read or declaration */

@@ -50,6 +50,9 @@ void simplify(struct compilation *c, struct ir_function *f)
         if (i->op == IR_UNNORMALISED)
             i->op = IR_SUBTRACT, c->drops_terms = true;
     ir_survey(f);
+    compress_squares(c, f);
+    infer_varying(f);
+    tidy(c, f);
     tabulate(c, f);
     infer_varying(f);
     tidy(c, f);

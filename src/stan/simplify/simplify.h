@@ -24,3 +24,7 @@ bool contract_arrays(struct compilation *c, struct ir_function *f);
 void tabulate(struct compilation *c, struct ir_function *f);
 /* Lets the terms of a sum that ends in the target go straight there. */
 bool redirect_sums(struct compilation *c, struct ir_function *f);
+/* Whether an index follows the loop's own, without going through an array. */
+bool moves_with(const struct ir *index, const struct ir *loop);
+/* Replaces the rows of a linear model's sum of squares by their sufficient statistics. */
+void compress_squares(struct compilation *c, struct ir_function *f);

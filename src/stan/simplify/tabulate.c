@@ -18,15 +18,19 @@ static int load_argument(const struct ir *i)
     return (call || slope) && i->varying && i->args[slope]->op == IR_LOAD ? slope : -1;
 }
 
-/* Without going through an array. */
-static bool moves_with(const struct ir *index, const struct ir *loop, int steps)
+static bool moves_within(const struct ir *index, const struct ir *loop, int steps)
 {
     if (index == loop || steps == 0 || (index->op == IR_LOAD && !index->variable->array))
         return index == loop || ir_depth(index) >= loop->body->depth;
     for (int k = 0; ir_is_pure(index) && k < IR_ARGUMENTS && index->args[k]; k++)
-        if (moves_with(index->args[k], loop, steps - 1))
+        if (moves_within(index->args[k], loop, steps - 1))
             return true;
     return false;
+}
+
+bool moves_with(const struct ir *index, const struct ir *loop)
+{
+    return moves_within(index, loop, 8);
 }
 
 /* The outermost loop that may load an element twice, and before which the array is complete. */
@@ -40,7 +44,7 @@ static struct ir *repeating_loop(const struct ir *load)
     for (const struct ir_block *b = load->block; b->owner && b != v->first_access->block;
          b = b->parent)
         if (b->owner->op == IR_FOR && b->owner->position > v->last_write &&
-            (result || !moves_with(load->args[0], b->owner, 8)))
+            (result || !moves_with(load->args[0], b->owner)))
             result = b->owner;
     return ir_encloses(v->first_access->block, load->block) ? result : NULL;
 }
