@@ -3,13 +3,15 @@
 import csv
 import json
 import random
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import geometric_mean, median
 
 from ._stan import stan_program, use_cmdstan
-from .harness import EVERYTHING, MCSWEEP, PEERS, ROOT, Row, run, shared, table, timed, variants
+from .harness import (EVERYTHING, MCSWEEP, PEERS, ROOT, Row, Timing, run, shared, table, timed,
+                      variants)
 
 CPP = ("--stan-backend", "cmdstan")
 STEPS, STEP_SIZE = 50, 1e-7  # of each transition
@@ -41,18 +43,18 @@ def flags_for(folder: Path) -> tuple[object, ...]:
     return "--model", folder / "model.stan", "--data", folder / "data.json"
 
 
-def seconds_and_steps(*flags: object) -> tuple[float, float]:
+def steps_of_run() -> float:
+    """After warm-up."""
     import h5py
 
-    seconds = run(*flags).cpu
     with h5py.File("run.h5") as file:
-        return seconds, file["chain_stats/evaluations"][...].sum()
+        return float(file["chain_stats/evaluations"][...].sum())
 
 
 def our_step(*flags: object) -> float:
-    return seconds_per_step(lambda transitions: seconds_and_steps(
+    return seconds_per_step(lambda transitions: (run(
         *flags, "--sampler", "hmc", "--leapfrog-steps", STEPS, "--step-size", STEP_SIZE, "--warmup",
-        0, "--metric", "unit", "--draws", 1, "--thin", transitions))
+        0, "--metric", "unit", "--draws", 1, "--thin", transitions).cpu, steps_of_run()))
 
 
 def bench_cpp_gradient() -> Iterator[Row]:
@@ -74,34 +76,41 @@ def posteriordb(file: str = "model.stan") -> list[Path]:
     return folders[:: 1 if EVERYTHING else 4]
 
 
-def cmdstan_nuts(folder: Path, *options: str) -> float:
+def cmdstan_nuts(folder: Path, *options: str) -> Timing:
     return timed(stan_program(folder / "model.stan"), "sample", *options, "data",
                  f"file={folder / 'data.json'}", "random", "seed=1", "output", "file=chain.csv",
-                 "refresh=0").cpu
+                 "refresh=0")
+
+
+def cmdstan_sampling(folder: Path, draws: int, depth: int) -> tuple[float, float]:
+    """The CPU seconds and the steps after warm-up."""
+    timing = cmdstan_nuts(folder, f"num_warmup={draws}", f"num_samples={draws}", "algorithm=hmc",
+                          "engine=nuts", f"max_depth={depth}")
+    lines = Path("chain.csv").read_text().splitlines()
+    wall = next(float(line.split()[1]) for line in lines if line.endswith("(Sampling)"))
+    rows = csv.DictReader(line for line in lines if line[0] != "#")
+    return wall * timing.cpu / timing.wall, sum(int(row["n_leapfrog__"]) for row in rows)
 
 
 def leapfrog_seconds(folder: Path) -> list[float]:
-    """Of CmdStan, and then of each of our variants, in NUTS with as much warm-up as sampling. Runs
-    are as long as CmdStan needs for 0.3 s, up to its default. Output counts, and set-up not."""
-    def theirs(draws: int) -> tuple[float, float]:
-        seconds = cmdstan_nuts(folder, f"num_warmup={draws}", f"num_samples={draws}",
-                               "save_warmup=1")
-        with open("chain.csv") as lines:
-            rows = csv.DictReader(line for line in lines if line[0] != "#")
-            return seconds, sum(int(row["n_leapfrog__"]) for row in rows)
-
-    def for_each_step(short: tuple[float, float], long: tuple[float, float]) -> float:
-        return (long[0] - short[0]) / (long[1] - short[1])
-
-    idle = min(theirs(1) for _ in range(2))
-    for draws in (4, 10, 30, 100, 300, 1000):
-        if (busy := theirs(draws))[0] > idle[0] + 0.3:
+    """Of CmdStan, and then of each of our variants, in NUTS after warm-up, whose steps a run does
+    not count. Runs are as long as CmdStan needs for 0.15 s, up to its default. Output counts."""
+    for draws, depth in (10, 5), (20, 6), (40, 7), (100, 8), (300, 10), (1000, 10):
+        seconds, steps = cmdstan_sampling(folder, draws, depth)
+        if seconds > 0.15:
             break
-    result = [for_each_step(idle, busy)]
+    flags = *flags_for(folder), "--warmup", draws, "--max-depth", depth
+    run(*flags, "--draws", 1, output="warm.h5")
+
+    def continued(simd: str, more: int) -> tuple[float, float]:
+        shutil.copy("warm.h5", "run.h5")
+        timing = timed(MCSWEEP, "run", *flags, "--simd", simd, "--draws", 1 + more, "-o", "run.h5")
+        return timing.cpu, steps_of_run()
+
+    result = [seconds / steps]
     for simd in variants():
-        short, again, long = (seconds_and_steps(*flags_for(folder), "--simd", simd, "--warmup", n,
-                                                "--draws", n) for n in (1, 1, draws))
-        result.append(for_each_step(min(short, again), long))
+        short, long = min(continued(simd, 1) for _ in range(2)), continued(simd, 1 + draws)
+        result.append((long[0] - short[0]) / (long[1] - short[1]))
     return result
 
 
@@ -151,7 +160,7 @@ def uncached(*flags: object) -> float:
 def bench_default_run() -> Iterator[Row]:
     rates, waits, unconverged = {}, {}, 0
     for folder in posteriordb("reference.csv"):
-        theirs = cmdstan_nuts(folder, "num_chains=4")
+        theirs = cmdstan_nuts(folder, "num_chains=4").cpu
         their_ess, converged = ess_and_verdict(folder, *sorted(Path().glob("chain_*.csv")))
         run(*flags_for(folder), "--warmup", 1, "--draws", 1)
         ours = run(*flags_for(folder)).cpu
