@@ -68,7 +68,6 @@ struct mc_model {
     bool vectorized;        /* a call costs about the same for many points as for one */
     bool thread_safe;       /* if not, only one thread may call it */
     bool doubtful_gradient; /* it disagreed with a few differences */
-    bool drops_constants;   /* a Stan program that must be opened as `normalised` to keep them */
     /* It may give mc_rejection() for lp. Any other NaN then counts as a divergence. */
     bool rejects;
     uint64_t model_hash, data_hash; /* of contents; the same on every variant and path */

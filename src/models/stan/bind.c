@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 MC_PRINTF(4)
 static void record_fault(struct mc_stan_call *call, enum mc_stan_fault kind, unsigned lanes,
@@ -72,18 +71,12 @@ int mc_stan_bind(struct mc_arena *arena, const struct mc_model_request *request,
                   .simd = request->simd,
                   .pointwise = plugin->pointwise,
                   .thread_safe = true,
-                  .drops_constants = !program->normalised,
                   .rejects = true,
                   .model_hash = hash},
         .program = program,
         .noted_fault = MC_NEW(arena, atomic_flag, 1)};
     *model = &stan->model;
     MC_TRY(mc_stan_run_setup(arena, stan, request, declined, err));
-    if (request->normalised && strcmp(stan->variables[0].name, "placeholder__") == 0)
-        return mc_fail(err, MC_BAD_INPUT,
-                       "%s has no parameters to integrate over; for its evidence, add one with a "
-                       "std_normal prior",
-                       request->name);
     MC_TRY(mc_model_declare(arena, *model, NULL, err));
     if (plugin->pointwise)
         mc_stan_use_rows(*model);
