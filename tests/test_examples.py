@@ -99,7 +99,9 @@ def sinusoids(d, k, sigma, frequency, a, b, power):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("configs/models/*.c")))
+@pytest.mark.parametrize("name", [
+    pytest.param(path.stem, marks=[pytest.mark.slow] * (path.stem == "sinusoids"))
+    for path in sorted(ROOT.glob("configs/models/*.c"))])
 def test_example(name):
     if name == "decay":
         need("gfortran")

@@ -59,16 +59,18 @@ def documented_datasets(manual):
 def test_the_manual_names_every_dataset_and_no_other():
     manual = (ROOT / "docs/file-format.md").read_text()
     settings = re.findall(r"--([a-z-]+)", mcsweep("run", "--help").stdout)
-    known = {*re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))), "x",
-             "DIMENSION_LIST", *(flag.replace("-", "_") for flag in settings)}
+    known = {*re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))), "DIMENSION_LIST",
+             "x", "a", "b", "frequency", "k", "power", "sigma",
+             *(flag.replace("-", "_") for flag in settings)}
     samplers = complaint("run", "--sampler", "?").split("one of ")[1].strip().split(", ")
     files = [sample(f"{name}.h5", "--sampler", name, "--superchains", 2, step_size="auto", chains=4)
              for name in samplers]
     assert len(files) >= 9
     mcsweep("extract", sample("run.h5", "--save-warmup"), "--step-size", 1, "-o", "one.h5")
     files.append(sample("piloted.h5", "--pilot", "auto"))
+    mcsweep("run", ROOT / "configs/sinusoids.yaml", "--warmup", 4, "--draws", 4, "-o", "count.h5")
     found, written = set(), set()
-    for path in [*files, "run.h5", "one.h5"]:
+    for path in [*files, "run.h5", "one.h5", "count.h5"]:
         attributes, datasets = members(path)
         found.update(attributes, *datasets, *(own for own, _ in datasets.values()))
         written.update(datasets)

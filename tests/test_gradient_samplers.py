@@ -263,10 +263,17 @@ def test_warm_up_takes_no_chain_from_a_heavy_mode(sampler, heavy_mode):
 @pytest.mark.parametrize("sampler", ["nuts", "jump"])
 @pytest.mark.parametrize("items", [[], ["width=0.001"], ["far=300"], ["cusp=1"]], ids=str)
 def test_chains_that_start_on_a_long_climb_stay_on_it(sampler, items):
-    run(sampler, "--model", BANANA, *(f"--set={item}" for item in items), "--chains", 24,
-        "--draws", 100, "--init", "-2:4", *(["--max-depth", 5] if sampler == "nuts" else []))
-    by_start = read("chain_stats")["start"][:, 0] > 1.5
-    assert by_start.sum() > 4 and np.mean(read("posterior")["z"][by_start, -1] > 1) > 0.7
+    """A random walk's first steps cross the ridge either way, so its side is taken after them. No
+    optimiser can follow the cusp, so 3% of the chains that climb it jump off."""
+    run(sampler, "--model", BANANA, *(f"--set={item}" for item in items),
+        "--chains", 24 if sampler == "nuts" else 128,
+        "--draws", 100, "--init", "-2:4",
+        *(["--max-depth", 5] if sampler == "nuts" else ["--save-warmup"]))
+    z = (read("chain_stats")["start"][:, 0] if sampler == "nuts"
+         else read("warmup_posterior")["z"][:, 50])
+    stayed = read("posterior")["z"][z > 1.5, -1] > 1
+    least = 0.9 if (sampler, items) == ("jump", ["cusp=1"]) else 1
+    assert len(stayed) > 4 and stayed.mean() >= least
 
 
 def test_a_light_mode_is_kept_if_it_is_so_far_off_that_it_moves_the_mean():

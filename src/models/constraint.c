@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "models/backend.h"
-#include "models/integers.h"
 
 #include <math.h>
 
@@ -234,6 +233,14 @@ int mc_constraint_starts(const struct mc_constraint *c, const struct mc_options 
             free_range(0, gap, 0, INFINITY, &low[i], &high[i]);
     }
     return MC_OK;
+}
+
+size_t mc_existing_values(const struct mc_constraint *c, const double *point)
+{
+    if (!c->count)
+        return c->size;
+    size_t rows = c->variable->shape[0];
+    return c->size / rows * (size_t)fmin(fmax(point[c->count->column], 0), (double)rows);
 }
 
 static const char *rule_for(struct mc_arena *arena, const struct mc_constraint *c, size_t element)

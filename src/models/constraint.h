@@ -51,3 +51,6 @@ int mc_constraint_starts(const struct mc_constraint *constraint, const struct mc
  */
 size_t mc_unconstrain(const struct mc_constraint *constraint, const double *values,
                       double *position);
+
+/* How many values of this parameter exist at point[parameter_columns]. They come first. */
+size_t mc_existing_values(const struct mc_constraint *constraint, const double *point);

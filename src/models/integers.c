@@ -52,14 +52,6 @@ const char *mc_first_integer(const struct mc_model *model)
     return NULL;
 }
 
-size_t mc_existing_values(const struct mc_constraint *c, const double *point)
-{
-    if (!c->count)
-        return c->size;
-    size_t rows = c->variable->shape[0];
-    return c->size / rows * (size_t)fmin(fmax(point[c->count->column], 0), (double)rows);
-}
-
 bool mc_column_exists(const struct mc_model *model, const double *point, size_t column)
 {
     for (size_t k = 0; model->count_count && k < model->constraint_count; k++) {

@@ -24,8 +24,6 @@ void mc_list_integers(struct mc_arena *arena, struct mc_model *model);
 /* The name of the first integer parameter, or NULL. */
 const char *mc_first_integer(const struct mc_model *model);
 
-/* How many values of this parameter exist at point[parameter_columns]. They come first. */
-size_t mc_existing_values(const struct mc_constraint *constraint, const double *point);
 bool mc_column_exists(const struct mc_model *model, const double *point, size_t column);
 
 /* Rounds the integers of point[parameter_columns]. */
