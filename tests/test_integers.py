@@ -335,4 +335,5 @@ def test_a_density_that_reads_absent_elements_is_refused():
     Path("bad.py").write_text(f"parameters = {dict(k=K, x={'size': 3, 'count': 'k'})}\n"
                               "def log_prob(theta): return -theta[1:] @ theta[1:]\n")
     for command in ("run", "check"):
-        assert "elements that do not exist" in mcsweep(command, "--model", "bad.py", status=2).stderr
+        result = mcsweep(command, "--model", "bad.py", status=2)
+        assert "elements that do not exist" in result.stderr

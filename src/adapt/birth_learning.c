@@ -30,11 +30,11 @@ void mc_birth_learning_start(const struct mc_birth_learning *learning, const str
     size_t size = 2 * count->width;
     for (size_t v = 0; v < batch->vectors; v++)
         cover_start_range(batch->model, count, count->least, &births->wide[v * size]);
-    for (size_t i = 0; i < batch->vectors * count->most; i++)
-        cover_start_range(batch->model, count, i % count->most, &births->places[i * size]);
     for (size_t i = 0; i < batch->vectors * MC_REMEMBERED_ROWS; i++)
         cover_start_range(batch->model, count, i % MC_REMEMBERED_ROWS % count->most,
                           &births->remembered[i * size]);
+    for (size_t i = 0; i < batch->vectors * count->most; i++)
+        cover_start_range(batch->model, count, i % count->most, &births->places[i * size]);
 }
 
 static void observe(const struct mc_birth_learning *learning, const mc_real *position, size_t v)
