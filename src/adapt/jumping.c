@@ -21,6 +21,8 @@ void mc_jumping_describe(struct mc_jumping *jump, const struct mc_batch *batch,
     jump->jumps = mc_layout_report(layout, MC_TOTAL, "jumps");
     jump->jump_acceptance = mc_layout_report(layout, MC_TOTAL, "jump_acceptance");
     jump->crossings = mc_layout_report(layout, MC_TOTAL, "crossings");
+    jump->longest_stay = mc_layout_report(layout, MC_RATE, "longest_stay");
+    jump->stay = mc_layout_state(layout, 1);
     jump->home = mc_layout_scratch(layout, 1);
 }
 
@@ -49,6 +51,8 @@ static void sample(const struct mc_jumping *jump, struct mc_batch *batch)
         mc_mixture_step(mixture, batch, batch->step_size);
     for (size_t v = 0; v < batch->vectors; v++) {
         jump->crossings[v] += mc_indicator(jump->home[v] != mixture->here[v].home);
+        jump->stay[v] = mc_select(batch->moved[v], mc_splat(0), jump->stay[v] + 1);
+        jump->longest_stay[v] = mc_max(jump->stay[v], jump->longest_stay[v]);
         if (jumping) {
             jump->jumps[v] += 1;
             jump->jump_acceptance[v] +=
@@ -104,6 +108,19 @@ size_t mc_jumping_missing_modes(const struct mc_findings *found, double ess)
     return apart && 2 * crossing > several ? chains - groups[most].chains : 0;
 }
 
+/* Where the density is far above the mixture, a chain seldom arrives and then stays long. At least
+ * as much mass as the longest stay holds then lies where no chain has arrived yet. */
+const char *mc_jumping_objection(const struct mc_findings *found, double ess)
+{
+    double stay = mc_findings_quantile(found, MC_LONGEST_STAY, 1);
+    if (!mc_share_matters(stay / (double)found->chains, ess))
+        return NULL;
+    return mc_sprintf(found->arena,
+                      "One chain stayed at a single point for %.2g%% of its draws, so the density "
+                      "has a pole or spike that the proposals miss. Reparameterise to flatten it.",
+                      100 * stay);
+}
+
 void mc_jumping_advise(struct mc_findings *found, const char *remedy)
 {
     const double least_jump_acceptance = 0.05;
@@ -119,7 +136,7 @@ void mc_jumping_advise(struct mc_findings *found, const char *remedy)
     if (most > 1)
         mc_advise(found, "A typical chain crossed between modes %.0f times.",
                   mc_findings_quantile(found, MC_CROSSINGS, 0.5));
-    if (least < most)
+    if (least < most && (found->disagree || found->chains_missing_modes))
         mc_advise(found, "Some chains may have missed a mode: %s.", remedy);
     else if (acceptance < least_jump_acceptance)
         mc_advise(found, "The fitted mixture is a poor match: try a longer warmup, or tempering.");

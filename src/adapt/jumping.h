@@ -8,6 +8,7 @@ struct mc_jumping {
     struct mc_mixture_fit fitting;
     double share; /* of transitions that are jumps */
     mc_real *jumps, *jump_acceptance, *crossings, *home;
+    mc_real *stay, *longest_stay; /* transitions without a move */
 };
 
 // clang-format off
@@ -16,9 +17,10 @@ struct mc_jumping {
      MC_SETTING_REAL, .least = 0.0001, .most = 1}
 
 /* Their places in stored results. The sampler itself reports `modes`. */
-enum { MC_MODES = 2, MC_JUMP_ACCEPTANCE, MC_CROSSINGS };
+enum { MC_LONGEST_STAY = 1, MC_MODES, MC_JUMP_ACCEPTANCE, MC_CROSSINGS };
 #define MC_JUMP_STATISTICS                                                                         \
-    [MC_MODES] = {.name = "modes"}, {.name = "jump_acceptance"}, {.name = "crossings"}
+    [MC_LONGEST_STAY] = {.name = "longest_stay"}, {.name = "modes"}, {.name = "jump_acceptance"},  \
+    {.name = "crossings"}
 // clang-format on
 
 #define mc_jumping_describe MC_VARIANT(mc_jumping_describe)
@@ -33,6 +35,9 @@ void mc_jumping_transition(struct mc_jumping *jump, struct mc_batch *batch);
 
 #define mc_jumping_missing_modes MC_VARIANT(mc_jumping_missing_modes)
 size_t mc_jumping_missing_modes(const struct mc_findings *found, double ess);
+
+#define mc_jumping_objection MC_VARIANT(mc_jumping_objection)
+const char *mc_jumping_objection(const struct mc_findings *found, double ess);
 
 /* `remedy` is for chains that found fewer modes than others. */
 #define mc_jumping_advise MC_VARIANT(mc_jumping_advise)

@@ -57,8 +57,9 @@ void mc_describe_plan(FILE *out, const struct mc_plan *plan)
     fflush(out);
     if (job->sampler->uses_gradient && !job->model->gradient)
         mc_note("the model has no gradient, so each one takes %zu evaluations, by central "
-                "differences; the draws are still exact, and a .gradient function saves that cost",
-                2 * job->model->dim + 1);
+                "differences; the draws are still exact, and %s saves that cost",
+                2 * job->model->dim + 1,
+                job->model->backend ? "log_prob_and_grad" : "a .gradient function");
     if (job->sampler->uses_gradient && job->model->doubtful_gradient)
         mc_note("the model's gradient disagrees with differences, which can slow chains to a halt; "
                 "'mcsweep check' says where");

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 
+#include <math.h>
 #include <stdbool.h>
 
 /* Stored results have so many places for a sampler's statistics, and for its arrays. */
@@ -24,6 +25,13 @@ struct mc_findings {
     const char **advice;
     size_t advice_count;
 };
+
+/* Whether to misplace this share of the mass, which is only roughly known and may lie many sd away,
+ * could put an estimate beyond the Monte Carlo error of so many effective draws. */
+static inline bool mc_share_matters(double share, double ess)
+{
+    return share * sqrt(ess) > 0.3;
+}
 
 double mc_findings_sum(const struct mc_findings *findings, size_t statistic);
 double mc_findings_quantile(const struct mc_findings *findings, size_t statistic, double share);

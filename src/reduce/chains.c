@@ -195,10 +195,11 @@ static void read_totals(struct reader *reader)
         for (size_t chain = 0; chain < step->chains; chain++)
             *field_of(reader, chain, totals[i].offset) = values[chain];
     }
-    const double mass_that_matters = 0.01;
     read_chain_stat(reader, "abandoned_mass", (struct mc_range){0, 1}, values);
     for (size_t chain = 0; chain < step->chains; chain++)
-        reader->facts[chain].abandoned = values[chain] > mass_that_matters;
+        if (values[chain] > 0)
+            reader->facts[chain].abandoned =
+                (uint8_t)fmin(fmax(-round(log2(values[chain])), 1), UINT8_MAX);
     read_chain_stat(reader, "unvisited_mass", (struct mc_range){0, 1}, values);
     double used = (double)step->draws * (double)reader->run->thin;
     for (size_t chain = 0; chain < step->chains; chain++) {

@@ -83,6 +83,7 @@ static void write_list(FILE *out, const struct mc_run *run, bool ranges)
             if (ranges) {
                 put_bound(out, v->bounds.lower, mc_are_known(v->bounds));
                 put_bound(out, v->bounds.upper, mc_are_known(v->bounds));
+                fputs(v->periodic ? " periodic" : "", out);
             } else {
                 fputs(v->derived || mc_element_is_fixed(v, i) ? "*\t" : "\t", out);
                 put_label(out, *name);

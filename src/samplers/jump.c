@@ -63,6 +63,7 @@ const struct mc_sampler MC_VARIANT(mc_sampler_jump) = {
     .settings = settings,
     .statistics = {MC_JUMP_STATISTICS},
     .advise = advise,
+    .objection = mc_jumping_objection,
     .chains_missing_modes = mc_jumping_missing_modes,
     .describe = describe,
     .start = start,

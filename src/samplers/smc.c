@@ -36,7 +36,7 @@ static void transition(void *self, struct mc_batch *batch)
         mc_jumping_transition(&smc->kernel, batch);
 }
 
-enum { LOG_EVIDENCE, TEMPERATURES }; /* their places in stored results */
+enum { LOG_EVIDENCE }; /* its place in stored results */
 
 static struct mc_log_evidence undefined(const char *reason)
 {
@@ -67,7 +67,7 @@ static struct mc_log_evidence evidence_of(const struct mc_findings *found)
     const double *logs = found->statistics[LOG_EVIDENCE];
     double chains = (double)found->chains, most = -INFINITY, sum = 0, squares = 0;
     size_t unfinished = 0;
-    if (isnan(mc_findings_sum(found, TEMPERATURES)))
+    if (isnan(mc_findings_sum(found, MC_MODES)))
         return undefined("the file does not hold the chains' estimates");
     for (size_t c = 0; c < found->chains; c++) {
         unfinished += isnan(logs[c]) != 0;
@@ -153,11 +153,10 @@ const struct mc_sampler MC_VARIANT(mc_sampler_smc) = {
     .idle = 100,
     .self_size = sizeof(struct smc),
     .settings = settings,
-    .statistics = {{"log_evidence", .listed = true, .scale = 1},
-                   {.name = "temperatures"},
-                   MC_JUMP_STATISTICS},
+    .statistics = {{"log_evidence", .listed = true, .scale = 1}, MC_JUMP_STATISTICS},
     .columns = columns,
     .advise = advise,
+    .objection = mc_jumping_objection,
     .chains_missing_modes = mc_jumping_missing_modes,
     .evidence = evidence_of,
     .describe = describe,

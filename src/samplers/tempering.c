@@ -320,12 +320,11 @@ static void advise(struct mc_findings *found)
 }
 
 /* Only the cold rung's short steps lead out of the box, so a heavy tail is as good as cut there.
- * About as much mass lies beyond as near the edge, and it must be small beside the error of a 5%
- * quantile. */
+ * About as much mass lies beyond as near the edge. */
 static const char *object_to_cut_tail(const struct mc_findings *found, double ess)
 {
     double share = mc_findings_sum(found, EDGE_SHARE) / (double)found->chains;
-    if (!(share * sqrt(ess) > 0.3))
+    if (!mc_share_matters(share, ess))
         return NULL;
     return mc_sprintf(
         found->arena,

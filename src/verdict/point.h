@@ -37,7 +37,7 @@ struct mc_chain_facts {
     double deviation; /* from the other chains, in sd, in its most deviant column */
     uint64_t deviant_column;
     uint16_t varies;      /* nonzero if the draws of some parameter differ */
-    uint8_t abandoned;    /* nonzero if it never visits a mode that its warm-up found */
+    uint8_t abandoned;    /* -log2 of the mass that its warm-up found and it misses, or 0 */
     uint8_t lost_modes;   /* of the pilot, that the chains of this step size hardly visit */
     float unvisited_mass; /* in the start range; 0 if it was not estimated */
 };

@@ -19,6 +19,7 @@
 /* A run that needs so many times the usual draws should get a better sampler, if there is any. */
 #define MUCH_LONGER 15
 #define HIGH_TARGET 0.99
+enum { MOST_NAMED = 10 }; /* trapped chains */
 
 struct diagnosis {
     struct mc_arena *arena;
@@ -168,23 +169,28 @@ static bool free_trapped_chains(struct diagnosis *d)
 {
     const struct mc_chain_facts *chains = d->best->chains, *top = chains, *lowest = chains;
     size_t count = d->best->shape->chains, trapped = 0;
+    const char *numbers = "";
     for (const struct mc_chain_facts *c = chains; c < chains + count; c++) {
         top = c->mean_lp > top->mean_lp ? c : top;
         lowest = c->mean_lp < lowest->mean_lp ? c : lowest;
     }
     for (const struct mc_chain_facts *c = chains; c < chains + count; c++)
-        trapped += c->most_lp < top->least_lp && c->mean_lp < top->mean_lp - 10;
+        if (c->most_lp < top->least_lp && c->mean_lp < top->mean_lp - 10 && ++trapped <= MOST_NAMED)
+            numbers =
+                mc_sprintf(d->arena, "%s%s%" PRId64, numbers, trapped > 1 ? "," : "", c->number);
     /* Steps of the wrong shape leave nearly every chain on its way. */
     bool slow = 4 * trapped > 3 * count && can_take_pilot(d) && d->sampler->fixed_scales;
     if (!trapped || slow || d->best->totals.nested)
         return false;
+    bool few = trapped <= MOST_NAMED && 4 * trapped <= count;
     const char *cause = mc_sprintf(
         d->arena, "Chain %" PRId64 " is trapped %.4g below the best in log density%s.",
         lowest->number, round(top->mean_lp - lowest->mean_lp),
         trapped > 1 ? mc_sprintf(d->arena, ", the lowest of %zu trapped chains", trapped) : "");
     if (!d->sampler)
-        return ADVISE("%s More draws will hardly help: start the chains nearer to the posterior.",
-                      cause);
+        return ADVISE(
+            "%s More draws will hardly help: start the chains nearer to the posterior%s%s.", cause,
+            few ? ", or give --drop-chains " : "", few ? numbers : "");
     if (!can_take_pilot(d))
         return cross_modes(d, cause);
     add_pilot(d);
@@ -227,7 +233,10 @@ static bool have_run_away(const struct mc_point *best)
 
 static bool warm_up_longer(struct diagnosis *d)
 {
-    bool modes = d->best->failures & MC_FAILS_MISSED_MODE;
+    /* As by default, for a model that is called point by point. */
+    bool brief = d->sampler && d->sampler->searches_modes && !*setting(d, "pilot") &&
+                 strtod(setting(d, "warmup"), NULL) < usual(d, "warmup") / 2;
+    bool modes = d->best->failures & (MC_FAILS_MISSED_MODE | (brief ? MC_FAILS_RHAT : 0));
     if (!modes && !(d->best->totals.nested && d->best->failures & MC_FAILS_RHAT))
         return false;
     const char *cause = modes ? "A longer warm-up searches for more modes"

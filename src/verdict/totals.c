@@ -138,7 +138,8 @@ static void total_chains(const struct mc_point *point, struct mc_totals *totals)
         totals->depth_hits += facts->depth_hits;
         totals->bfmi_min = fmin(totals->bfmi_min, facts->bfmi);
         totals->stuck_chains += mc_chain_is_stuck(facts);
-        totals->abandoning_chains += facts->abandoned != 0;
+        totals->abandoning_chains +=
+            facts->abandoned && mc_share_matters(ldexp(1, -facts->abandoned), totals->ess_min);
         log_steps += log(facts->adapted_step_size);
     }
     totals->acceptance /= chains;
