@@ -209,6 +209,32 @@ def test_a_linear_model_is_summed_from_its_sufficient_statistics(stanc):
     assert Path("model.c").read_text().count("mc_stan_compress(") == 2
 
 
+@pytest.mark.slow
+def test_sums_of_squares_keep_their_weights_exits_and_writes(cmdstan):
+    model, rng = PROGRAMS / "squares.stan", np.random.default_rng(5)
+    points = rng.uniform(-2, 2, (19, 6))
+    for n in 0, 1, 3, 200:
+        data = {name: rng.normal(size=n).tolist() for name in "xyw"}
+        data |= {name: rng.integers(1, 4, n).tolist() for name in "gh"}
+        Path("data.json").write_text(json.dumps({"n": n, **data}))
+        ours, *others = (evaluate_at(model, points, *LANES, "--simd", simd)
+                         for simd in simd_variants())
+        theirs = evaluate_at(model, points, *CPP)
+        kept = np.isfinite(theirs[:, 0])
+        assert kept.sum() > 4
+        np.testing.assert_array_equal(ours[~kept, 0], theirs[~kept, 0])
+        assert_same_density(ours[kept], theirs[kept], 1e-13)
+        for other in others:
+            np.testing.assert_array_equal(ours, other)
+
+
+def test_squares_of_data_that_are_not_finite_are_declined(stanc):
+    model = program("""data { int n; vector[n] y; } parameters { real b; }
+        model { target += -dot_self(y - b); }""", n=3, y=[1, np.inf, 2])
+    assert "data that are not finite" in complaint("check", "--model", model, "--data", "data.json",
+                                                   *LANES)
+
+
 def test_indices_are_checked_for_each_data_set(stanc):
     text = """data { int n; int k; } parameters { vector[2] x; }
         model { for (i in 1:n) target += x[k]; }"""
