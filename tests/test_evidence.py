@@ -149,6 +149,17 @@ def test_a_stan_program_keeps_its_constants(program, backend, request):
     assert abs(table("curve", "run.h5").log_evidence[0] - expected) < 0.1
 
 
+@slow
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("backend", ["lanes", "cmdstan"])
+def test_a_stan_program_without_parameters_has_its_target(backend, request):
+    request.getfixturevalue("cmdstan" if backend == "cmdstan" else "stanc")
+    Path("model.stan").write_text("data { real y; } model { y ~ exponential(2); target += -1.5; }")
+    found, error = evidence("--model", "model.stan", "--set", "y=3", "--stan-backend", backend,
+                            "--chains", 16)
+    assert abs(found - (np.log(2) - 7.5)) < MOST_ERRORS * error + 1e-12 < MOST_ERRORS * 0.03
+
+
 @pytest.mark.usefixtures("stanc")
 def test_a_unit_vector_is_refused():
     Path("model.stan").write_text("parameters { real x; unit_vector[3] u; } model { }")

@@ -249,7 +249,7 @@ def test_a_compiled_program_needs_no_tools_and_continues_the_run(cmdstan):
 
 def test_what_lanes_decline_goes_to_the_cpp_with_a_note(cmdstan):
     flags = ("check", "--model", PROGRAMS / "simulation.stan")
-    reason = "because of a program without parameters"
+    reason = "because of parameters that are all empty"
     assert reason in mcsweep(*flags).stderr
     assert reason in complaint(*flags, "--stan-backend", "lanes")
 

@@ -159,6 +159,17 @@ def test_the_bits_are_the_same_on_every_variant(stanc):
         np.testing.assert_array_equal(first, other)
 
 
+def test_a_program_without_parameters_generates(stanc):
+    model = program("""data { real m; } transformed parameters { real twice = 2 * m; }
+        model { m ~ gumbel(0, 1); } generated quantities { real y = normal_rng(twice, 3); }""", m=2)
+    mcsweep("run", "--model", model, "--data", "data.json", *LANES, "-o", "run.h5")
+    draws = arrays("run.h5", ("posterior",))
+    assert (draws["posterior/twice"] == 4).all()
+    for name, moments in ("y", [4, 3]), ("placeholder__", [0, 1]):
+        values = draws[f"posterior/{name}"]
+        np.testing.assert_allclose([values.mean(), values.std()], moments, atol=0.1)
+
+
 def test_a_branch_that_is_not_taken_does_no_harm(stanc):
     model = program("""parameters { real x; }
         model { if (x > 0) target += normal_lpdf(sqrt(x) | 0, x); else target += x;

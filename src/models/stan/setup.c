@@ -151,7 +151,7 @@ static void run_setup(struct host *host, struct mc_stan_model *stan)
         return;
     stan->instance = stan->program->setup(&host->calls);
     if (host->calls.dim == 0)
-        decline(&host->calls, "a program without parameters");
+        decline(&host->calls, "parameters that are all empty");
 }
 
 int mc_stan_run_setup(struct mc_arena *arena, struct mc_stan_model *stan,

@@ -319,6 +319,21 @@ static void split_generated(struct compilation *c, struct ast_program *program,
     }
 }
 
+/* As in the C++, a program that only generates gets a standard normal parameter for the chains to
+ * move in. Its own target is a constant, which only the evidence needs. */
+static void add_placeholder(struct compilation *c, struct ast_program *program)
+{
+    struct ast *variable = AST_LEAF(c, AST_DECLARE, "placeholder__");
+    struct ast *prior = AST(c, AST_CALL, "std_normal_lpdf", AST_LEAF(c, AST_NAME, variable->name));
+    APPEND(c, program->outputs, program->output_count,
+           ((struct ast_output){BLOCK_PARAMETERS, variable, variable, NULL}));
+    if (!c->normalised) {
+        program->density = AST_LEAF(c, AST_BLOCK, NULL);
+        c->drops_terms = true;
+    }
+    with(c, program->density, AST(c, AST_TARGET, NULL, prior));
+}
+
 struct ast_program read_mir(struct compilation *c, const char *text)
 {
     struct sexp mir = sexp_parse(c, text);
@@ -332,6 +347,8 @@ struct ast_program read_mir(struct compilation *c, const char *text)
         APPEND(c, program.functions.items, program.functions.count, function(c, AT(functions, i)));
     for (size_t i = 0; i < inputs->count; i++)
         with(c, program.inputs, AST_LEAF(c, AST_NAME, ATOM(AT(inputs, i), 0)));
+    if (outputs->count == 0 || !IS(FIELD(AT(AT(outputs, 0), 2), "out_block"), "Parameters"))
+        add_placeholder(c, &program);
     for (size_t i = 0; i < outputs->count; i++)
         APPEND(c, program.outputs, program.output_count, output(c, AT(outputs, i)));
     return program;
