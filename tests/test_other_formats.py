@@ -245,6 +245,15 @@ def test_extract_for_getdist():
     assert exported(*files)[0].x.equals(draws.x)
 
 
+def test_extract_tells_getdist_of_an_angle():
+    Path("model.py").write_text(
+        "parameters = {'x': {'lower': 0, 'upper': 6, 'periodic': True}}\n"
+        "def log_prob(theta): return 0.0\n")
+    sample("run.h5", "--model", "model.py", step_size="1", draws=20)
+    mcsweep("extract", "run.h5", "-o", "root.txt")
+    assert Path("root.ranges").read_text() == "x 0 6 periodic\n"
+
+
 def test_extract_for_getdist_leaves_no_older_chain_and_loses_none():
     save({"a b*": A, "c": B})
     Path("root_9.txt").write_text("1 0 0 0\n")

@@ -61,7 +61,7 @@ def test_public_programs_have_cmdstans_density(stanc, name):
     folder = shared("stan", name)
     model, data = folder / "model.stan", folder / "data.json"
     if name in DECLINED:
-        assert DECLINED[name] in complaint("compile", model, "-o", "model.c")
+        assert DECLINED[name] in mcsweep("compile", model, "-o", "model.c", status=2).stderr
     elif name in INEXACT_IN_CMDSTAN:
         points = np.loadtxt(folder / "points.csv", delimiter=",")
         ours = evaluate_at(model, points, *LANES, data=data)
@@ -168,6 +168,17 @@ def test_a_program_without_parameters_generates(stanc):
     for name, moments in ("y", [4, 3]), ("placeholder__", [0, 1]):
         values = draws[f"posterior/{name}"]
         np.testing.assert_allclose([values.mean(), values.std()], moments, atol=0.1)
+
+
+def test_bounds_that_the_data_fix_reach_getdist(stanc):
+    program("""data { real top; vector[2] each; } parameters {
+        real<lower=0> a; vector<lower=-1, upper=2 * top>[1] b; real<lower=a, upper=9> c;
+        vector<lower=each>[2] d; real<upper=size(d)> e; real<offset=1> f; }
+        model { [a, c, d[1], d[2], e, f] ~ std_normal(); }""", top=1.5, each=[0, 1])
+    mcsweep("run", "--model", "model.stan", "--data", "data.json", *LANES, "--draws", 20)
+    mcsweep("extract", "model.h5", "-o", "root.txt")
+    ranges = [line.split()[1:] for line in Path("root.ranges").read_text().splitlines()]
+    assert ranges == [["0", "N"], ["-1", "3"], ["N", "9"]] + 4 * [["N", "N"]]
 
 
 def test_a_branch_that_is_not_taken_does_no_harm(stanc):

@@ -14,6 +14,7 @@ struct mc_stan_variable {
     const char *name;
     enum mc_stan_block block;
     int axes, shape[8];
+    double lower, upper; /* for every element and draw; infinite, or both 0, if not known */
 };
 
 struct mc_stan_setup {

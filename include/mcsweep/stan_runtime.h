@@ -181,9 +181,10 @@ MC_STAN_HELPER int *mc_stan_read_integers(struct mc_stan_run *run, const char *n
 }
 
 MC_STAN_HELPER bool mc_stan_declare(struct mc_stan_run *run, const char *name,
-                                    enum mc_stan_block block, int axes)
+                                    enum mc_stan_block block, int axes, double lower, double upper)
 {
-    struct mc_stan_variable variable = {.name = name, .block = block, .axes = axes};
+    struct mc_stan_variable variable = {
+        .name = name, .block = block, .axes = axes, .lower = lower, .upper = upper};
     mc_stan_shape(run, name, axes, variable.shape);
     return run->setup->declare(run->setup, variable);
 }

@@ -150,7 +150,7 @@ static const struct mc_key common_keys[] = {
     {"require_converged", NULL, "End with status 3 if no step size is converged.",
      SAMPLING | MC_REDUCE, FIELD(switch, require_converged)},
 
-    {"threads", "N", "Threads of each rank; auto is one for each CPU that the rank may use.",
+    {"threads", "N", "Threads of each rank; auto is OMP_NUM_THREADS, or one for each of its CPUs.",
      SAMPLING | READING, FIELD(count, threads), .least = 1, .most = MC_MAX_THREADS,
      .unset = "auto"},
     {"memory", "SIZE", "Working memory of each rank, such as 256M; auto is a share of its limit.",

@@ -220,7 +220,7 @@ void declare_variables(Instance &self, mc_stan_setup *host)
         self.program.get_param_names(names, block != MC_STAN_PARAMETER, block == MC_STAN_GENERATED);
         self.program.get_dims(shapes, block != MC_STAN_PARAMETER, block == MC_STAN_GENERATED);
         for (size_t i = places.size(); i < names.size(); i++) {
-            mc_stan_variable variable = {names[i].c_str(), block, 0, {}};
+            mc_stan_variable variable = {names[i].c_str(), block, 0, {}, 0, 0};
             describe(variable, shapes[i]);
             if (!host->declare(host, variable))
                 throw Refused();

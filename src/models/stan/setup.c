@@ -113,7 +113,8 @@ static int add_variable(struct host *host, const struct mc_stan_variable *declar
     struct mc_variable variable = {.name = mc_strdup(host->arena, declared->name),
                                    .axes = (size_t)declared->axes,
                                    .derived = declared->block != MC_STAN_PARAMETER,
-                                   .generated = declared->block == MC_STAN_GENERATED};
+                                   .generated = declared->block == MC_STAN_GENERATED,
+                                   .bounds = {declared->lower, declared->upper}};
     MC_TRY(measure(variable.name, declared->axes, declared->shape, variable.shape, &variable.size,
                    host->err));
     host->columns = mc_plus(host->columns, variable.size);

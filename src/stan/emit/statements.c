@@ -130,8 +130,9 @@ void emit_block(struct emitter *e, const struct ir_block *block)
         else if (i->op == IR_SHAPE)
             LINE(e, "run->shape[%.0f] = %s;", i->number, c_value(e, i->args[0], false));
         else if (i->op == IR_DECLARE)
-            LINE(e, "MC_STAN_DECLARE(%s, MC_STAN_%s, %.0f);", c_string(e, i->text),
-                 blocks[(int)i->args[0]->number], i->number);
+            LINE(e, "MC_STAN_DECLARE(%s, MC_STAN_%s, %.0f, %s, %s);", c_string(e, i->text),
+                 blocks[(int)i->args[0]->number], i->number, c_value(e, i->args[1], false),
+                 c_value(e, i->args[2], false));
         else
             emit_value(e, i);
     }

@@ -56,7 +56,7 @@ enum ir_op {
     IR_SOLVE,      /* the ODE whose rates are `callee`, in place */
 
     IR_SHAPE,   /* length of axis `number`, for the next read or declaration */
-    IR_DECLARE, /* the output `text`, with `number` axes, in the block args[0] */
+    IR_DECLARE, /* the output `text`, with `number` axes, in the block args[0], between bounds */
     IR_CHECK,   /* condition, then numbers for the printf format `text` */
 
     IR_IF,     /* condition */

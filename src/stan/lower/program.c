@@ -2,6 +2,9 @@
 #include "base/text.h"
 #include "stan/lower/lowering.h"
 
+#include <math.h>
+#include <string.h>
+
 static void give_shape(struct lowering *l, const struct value *v)
 {
     for (int axis = 0; axis < rank_of(v); axis++)
@@ -34,15 +37,30 @@ static struct ir_variable *new_global(struct lowering *l, const char *name, stru
     return v;
 }
 
+/* A parameter's bound if it is one number that the data fix, and otherwise `none`. */
+static struct ir *fixed_bound(struct lowering *l, const struct ast_output *o, const char *side,
+                              double none)
+{
+    if (o->block != BLOCK_PARAMETERS || !o->transform || !strstr(o->transform->name, side))
+        return REAL(l, none);
+    const struct ast *bound = o->transform->items[none < 0 ? 0 : o->transform->count - 1];
+    for (size_t i = 0; i < l->program->output_count; i++)
+        if (ast_contains(bound, AST_NAME, l->program->outputs[i].constrained->name))
+            return REAL(l, none);
+    return rank_of(lower_expression(l, bound)) ? REAL(l, none) : lower_scalar(l, bound, IR_REAL);
+}
+
 static void declare_outputs(struct lowering *l)
 {
     struct ir *dim = INTEGER(l, 0);
     for (size_t i = 0; i < l->program->output_count; i++) {
         const struct ast_output *o = &l->program->outputs[i];
         const struct value *shape = lower_shape(l, o->constrained);
+        struct ir *lower = fixed_bound(l, o, "lower", -INFINITY);
+        struct ir *upper = fixed_bound(l, o, "upper", INFINITY);
         give_shape(l, shape);
         ir_add(&l->b, (struct ir){.op = IR_DECLARE,
-                                  .args = {INTEGER(l, o->block)},
+                                  .args = {INTEGER(l, o->block), lower, upper},
                                   .text = o->constrained->name,
                                   .number = rank_of(shape)});
         if (o->block == BLOCK_PARAMETERS)
