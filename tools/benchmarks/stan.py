@@ -6,6 +6,7 @@ import random
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -94,7 +95,7 @@ def cmdstan_sampling(folder: Path, draws: int, depth: int) -> tuple[float, float
 
 def leapfrog_seconds(folder: Path) -> list[float]:
     """Of CmdStan, and then of each of our variants, in NUTS after warm-up, whose steps a run does
-    not count. Runs are as long as CmdStan needs for 0.15 s, up to its default. Output counts."""
+    not count. Warm-up is as long as CmdStan needs to sample for 0.15 s. Output counts."""
     for draws, depth in (10, 5), (20, 6), (40, 7), (100, 8), (300, 10), (1000, 10):
         seconds, steps = cmdstan_sampling(folder, draws, depth)
         if seconds > 0.15:
@@ -107,11 +108,7 @@ def leapfrog_seconds(folder: Path) -> list[float]:
         timing = timed(MCSWEEP, "run", *flags, "--simd", simd, "--draws", 1 + more, "-o", "run.h5")
         return timing.cpu, steps_of_run()
 
-    result = [seconds / steps]
-    for simd in variants():
-        short, long = min(continued(simd, 1) for _ in range(2)), continued(simd, 1 + draws)
-        result.append((long[0] - short[0]) / (long[1] - short[1]))
-    return result
+    return [seconds / steps, *(seconds_per_step(partial(continued, simd)) for simd in variants())]
 
 
 def listed(ratios: dict[str, float], count: int = 3) -> str:
