@@ -12,8 +12,9 @@ CHAINS = 24
 
 
 def samplers() -> list[str]:
+    """Without smc, which after its annealing is jump, and which `evidence` times."""
     listing = timed(MCSWEEP, "list").stdout.split("Samplers")[1]
-    return re.findall(r"(?m)^  (\w+)", listing)
+    return [name for name in re.findall(r"(?m)^  (\w+)", listing) if name != "smc"]
 
 
 def nanoseconds(sampler: str, seconds: float, *flags: object) -> float:
