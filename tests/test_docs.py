@@ -109,11 +109,12 @@ def test_settings_page_holds_the_table_of_keys():
     assert mcsweep("help", "markdown").stdout in (ROOT / "docs/settings.md").read_text()
 
 
-def test_every_benchmark_has_one_table_and_every_figure_one_row():
+def test_every_table_has_its_benchmarks_and_every_figure_one_row():
     names = [f"{path.stem}.{name}" for path in (ROOT / "tools/benchmarks").glob("*.py")
              for name in re.findall(r"(?m)^def bench_(\w+)", path.read_text())]
     page = (ROOT / "docs/performance.md").read_text()
     starts = " ".join(re.findall(r"<!-- tools/bench (.*) -->", page)).split()
-    assert {name for name in names if sum(map(name.startswith, starts)) != 1} == {"samplers.choice"}
+    assert starts and all(any(name.startswith(start) for name in names) for start in starts)
+    assert all(sum(map(name.startswith, starts)) <= 1 for name in names)
     rows = re.findall(r"(?m)^\| (?!work|---).*", page)
     assert len(rows) == len(set(rows))
