@@ -106,6 +106,18 @@ def test_divergences_must_stay_under_a_thousandth(divergences, converged):
     assert converged or "diverged" in verdict.lines[1]
 
 
+@pytest.mark.parametrize("spread, divergences, converged",
+                         [(1, 0, True), (1, 1, False), (-1, 1, False), (0.4, 3, True)])
+def test_a_heavy_tail_allows_no_divergence(spread, divergences, converged):
+    x = normal(4, 1000)
+    y = np.sign(spread) * np.exp(spread * normal(4, 1000, 2))
+    diverged = 1 * (np.arange(4000) < divergences).reshape(4, 1000)
+    columns = {"lp__": -x * x / 2, "divergent__": diverged, "x": x, "y": y}
+    verdict = Verdict("reduce", *save_stan(columns))
+    assert verdict.converged == converged
+    assert ("y has a heavy tail" in verdict.text) == (not converged)
+
+
 def test_depth_hits_and_low_bfmi_get_advice():
     x, energy = normal(4, 1000), normal(4, 1000, 2).cumsum(1)
     depth = np.where(x > 1, 7, 3)

@@ -204,6 +204,7 @@ static int summarise(struct column *column, const double *values, int64_t *devia
     struct mc_draws draws = {shape->chains, shape->draws, values, read_piece, column};
     mc_extreme_probabilities(shape->chains * shape->draws, worker->probabilities + asked);
     const double *extremes = worker->quantiles + asked;
+    double kurtosis;
     struct mc_extras extras = {
         .only_describes = column->plan->pass->only_describes,
         .superchains = shape->superchains,
@@ -213,6 +214,7 @@ static int summarise(struct column *column, const double *values, int64_t *devia
         .chain_mean = worker->chain_mean,
         .chain_sd = worker->chain_sd,
         .average_chain = &worker->average_chain,
+        .kurtosis = &kurtosis,
     };
     struct mc_summary summary;
     MC_TRY(mc_summarise(worker->workspace, &draws, &extras, &summary, err));
@@ -229,6 +231,8 @@ static int summarise(struct column *column, const double *values, int64_t *devia
     summary.reasons |= generated ? MC_REASON_GENERATED : 0;
     if (decides && has_stray_chain(column, &summary))
         summary.reasons |= MC_REASON_STRAY_CHAIN;
+    if (decides && parameter && !variable->integer && kurtosis > MC_HEAVY_KURTOSIS)
+        summary.reasons |= MC_REASON_HEAVY_TAIL;
     /* The ranks of a team all write the same, apart from reasons, which merge. */
     mc_copy_summary(&point->variables[index], &summary);
     memcpy(point->quantiles + index * asked, worker->quantiles, asked * sizeof(double));

@@ -47,6 +47,8 @@ const char *mc_reason_text(enum mc_reason reason)
         return "some chain never changes it";
     case MC_REASON_AGREED:
         return "dispersed starts all came to this value";
+    case MC_REASON_HEAVY_TAIL:
+        return "heavy tail: mcse_mean may be too small";
     }
     return "";
 }

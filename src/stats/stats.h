@@ -39,6 +39,7 @@ struct mc_extras {
     double *chain_mean;          /* [chain]; NaN for a chain with a non-finite draw */
     double *chain_sd;            /* [chain]; the same, and NaN for a single draw */
     struct mc_average_chain *average_chain;
+    double *kurtosis; /* 3 for a normal; NaN where mcse_sd is */
     size_t lags;
     double *autocorrelation; /* [lag], from lag 0: the values that ess_mean sums; NaN past them */
 };
@@ -67,7 +68,8 @@ enum mc_reason {
     MC_REASON_COUNTED = 1 << 19,
     MC_REASON_UNCHANGED = 1 << 20,
     MC_REASON_AGREED = 1 << 21,
-    MC_REASON_LAST = MC_REASON_AGREED,
+    MC_REASON_HEAVY_TAIL = 1 << 22,
+    MC_REASON_LAST = MC_REASON_HEAVY_TAIL,
 };
 
 /* A few words for one reason, free of commas and semicolons. */

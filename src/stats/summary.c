@@ -255,6 +255,8 @@ static void find_mcse_sd(const struct variable *v, struct mc_moments all, double
     /* This is m4 - m2^2 over m2, without the cancellation. */
     double ratio = mc_summarise_chains(&squares, &(struct mc_extras){0}).all.squares / all.squares;
     v->summary->mcse_sd = sqrt(ratio / (4 * ess_of(v, &squares).size)) / scale;
+    if (v->extras->kurtosis)
+        *v->extras->kurtosis = 1 + ratio / all.squares * all.count;
 }
 
 static void summarise_moments(const struct variable *v)
@@ -328,6 +330,7 @@ static void leave_undefined(const struct variable *v)
     fill_with_nan(v->extras->quantiles, v->extras->probability_count);
     fill_with_nan(v->extras->chain_mean, v->halves.chains);
     fill_with_nan(v->extras->chain_sd, v->halves.chains);
+    fill_with_nan(v->extras->kurtosis, 1);
     fill_with_nan(v->extras->autocorrelation, v->extras->lags);
 }
 

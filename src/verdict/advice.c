@@ -166,9 +166,15 @@ static void say_not_converged(struct advice *advice)
     if (best->failures & MC_FAILS_CONTRADICTED)
         say_contradicted(advice, best, "It is");
     if (best->failures & MC_FAILS_DIVERGED) {
-        SAY("%.0f divergences in %.0f transitions: %.2g%% diverged, and that must be under %g%%.",
-            totals->divergences, totals->transitions,
-            100 * totals->divergences / totals->transitions, 100 * MC_DIVERGENCE_LIMIT);
+        const char *limit =
+            totals->heavy_columns
+                ? mc_sprintf(advice->arena,
+                             "none may, since %s has a heavy tail that they can cut off",
+                             result->names[totals->heavy_column])
+                : mc_sprintf(advice->arena, "that must be under %g%%", 100 * MC_DIVERGENCE_LIMIT);
+        SAY("%.0f divergence%s in %.0f transitions: %.2g%% diverged, and %s.", totals->divergences,
+            totals->divergences == 1 ? "" : "s", totals->transitions,
+            100 * totals->divergences / totals->transitions, limit);
         SHOW(.kind = MC_IN_DIVERGENCES);
     }
     if (best->failures & MC_FAILS_UNDEFINED)

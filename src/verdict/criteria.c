@@ -18,6 +18,12 @@ enum { ALL_PAIRS = 32, SAMPLED_OTHERS = 8 };
 /* Nor does it keep most chains from a region in which each should have so many effective draws. */
 #define MISSED_VISITS 10
 
+static bool diverges_too_often(const struct mc_totals *totals)
+{
+    double limit = totals->heavy_columns ? 0 : MC_DIVERGENCE_LIMIT;
+    return totals->divergences > 0 && totals->divergences >= limit * totals->transitions;
+}
+
 static unsigned own_failures(const struct mc_totals *totals)
 {
     if (totals->certain)
@@ -25,9 +31,7 @@ static unsigned own_failures(const struct mc_totals *totals)
     return (totals->unchanged_columns ? MC_FAILS_UNCHANGED : 0) |
            (totals->limited_columns ? MC_FAILS_FLOAT_LIMIT : 0) |
            (totals->stuck_chains ? MC_FAILS_STUCK : 0) |
-           (totals->divergences >= MC_DIVERGENCE_LIMIT * totals->transitions && totals->divergences
-                ? MC_FAILS_DIVERGED
-                : 0) |
+           (diverges_too_often(totals) ? MC_FAILS_DIVERGED : 0) |
            (isnan(totals->rhat) || isnan(totals->ess_min) ? MC_FAILS_UNDEFINED : 0) |
            (totals->rhat >= MC_RHAT_LIMIT ? MC_FAILS_RHAT : 0) |
            (totals->ess_min < totals->ess_needed ? MC_FAILS_ESS : 0) |

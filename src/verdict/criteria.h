@@ -8,6 +8,9 @@
 #define MC_LOW_ACCEPTANCE 0.03
 #define MC_HIGH_ACCEPTANCE 0.95
 #define MC_DIVERGENCE_LIMIT 0.001
+/* Where a tail is this heavy (an exponential has 9), the little mass that lies behind even one
+ * divergence can move the mean by many standard errors. */
+#define MC_HEAVY_KURTOSIS 15
 enum { MC_LEAST_ESS = 400, MC_LEAST_ESS_PER_CHAIN = 50 };
 
 /* Sets the totals and failures of all points, and the choice among them. Those that are only

@@ -123,6 +123,7 @@ struct mc_totals {
     size_t unchanged_columns, unchanged_column; /* integers that fail so: how many, and the first */
     size_t limited_columns, limited_column;     /* by floating point: how many, and the first */
     size_t stray_columns, stray_column;         /* in which a chain stays apart: likewise */
+    size_t heavy_columns, heavy_column;         /* with a heavy tail: likewise */
     double unvisited_mass;                      /* the median over chains */
     double exact_error; /* the most standard errors between a mean and its exact value */
     size_t exact_column;

@@ -230,6 +230,7 @@ struct mc_totals mc_totals_of(const struct mc_result *result, const struct mc_po
         point, MC_REASON_LOWER_LIMIT | MC_REASON_UPPER_LIMIT | MC_REASON_QUANTISED,
         &totals.limited_column);
     totals.stray_columns = count_columns_with(point, MC_REASON_STRAY_CHAIN, &totals.stray_column);
+    totals.heavy_columns = count_columns_with(point, MC_REASON_HEAVY_TAIL, &totals.heavy_column);
     total_integers(result, point, &totals);
     compare_with_exact(result->exact, point, &totals);
     total_chains(point, &totals);
