@@ -52,7 +52,8 @@ FORMS = {
           "X[:, <m>]", "softmax(<N>)", "append_row(<N>[2:N], <real>)", "(X * <MM>)[:, <m>]"],
     "M": ["(X' * <N>)", "(<MM> * <M>)", "(<MM>[<m>]')", "col(<MM>, <m>)", "diagonal(<MM>)",
           "log_softmax(<M>)", "reverse(<M>)", "mdivide_left_spd(<definite>, <M>)"],
-    "MM": ["(<MM> * <MM>)", "(<MM>')", "(<M> * <M>')", "diag_pre_multiply(<M>, <MM>)",
+    # CmdStan's C++ does not compile with a bare transpose on one side of a conditional.
+    "MM": ["(<MM> * <MM>)", "add_diag(<MM>', 0)", "(<M> * <M>')", "diag_pre_multiply(<M>, <MM>)",
            "cholesky_decompose(<definite>)", "rep_matrix(<M>, M)"],
     "positive": ["s", "1.7", "exp(tanh(<real>))", "(0.5 + square(<real>))", "exp(sin(y[<n>]))"],
     "definite": ["add_diag(tcrossprod(tanh(<MM>)), <positive>)"],
@@ -102,6 +103,9 @@ class Writer:
             return choose(leaves)
         forms = FORMS[kind] + [form.replace("?>", kind + ">") for form in ELEMENTWISE
                                if kind in TYPES]
+        if kind != "real" and self.known("returns"):
+            # In a function, CmdStan's C++ cannot choose between arrays of data and of parameters.
+            forms = [form for form in forms if " ? " not in form]
         if depth <= 0:
             forms = [form for form in forms if f"<{kind}>" not in form]
         if depth < -1:
@@ -202,7 +206,7 @@ def differs(ours, theirs):
 
 
 def compare(seeds):
-    """Gives the seeds that lanes decline, and those on which the back ends differ. The C++ is
+    """Gives the seeds that a back end cannot run, and those on which the two differ. The C++ is
     compiled once for all. It leaves the programs in this folder."""
     Path("all.stan").write_text(program(seeds))
     mcsweep("compile", "all.stan", "--stan-backend", "cmdstan", timeout=3600)
@@ -215,11 +219,20 @@ def compare(seeds):
             try:
                 ours = evaluate(model, "data.json", "points.csv", "--stan-backend", "lanes")
             except AssertionError as refusal:
-                if "cannot run on lanes" not in str(refusal):
+                if "cannot run on lanes" in str(refusal):
+                    declined[seed] = str(refusal).splitlines()[0]
+                    break
+                if not str(refusal).startswith(f"mcsweep: model {model}: no\n"):
                     raise
-                declined[seed] = str(refusal).splitlines()[0]
+                ours = np.full((11, 1), -np.inf)  # a reject that the data alone decide
+            try:
+                theirs = evaluate("all.so", "data.json", "points.csv")
+            except AssertionError as failure:
+                if "Eigen/src" not in str(failure):
+                    raise
+                declined[seed] = "Stan's C++ fails an assertion of Eigen"
                 break
-            if differs(ours, evaluate("all.so", "data.json", "points.csv")):
+            if differs(ours, theirs):
                 wrong.append((seed, rows, columns))
                 break
     return declined, wrong
