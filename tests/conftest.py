@@ -19,6 +19,11 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "unsanitized: not run on the ASan build")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest compiles go first, or one worker would make them while the others have ended."""
+    items.sort(key=lambda item: item.path.name != "test_stan_functions.py")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("unsanitized") and item.config.getoption("--sanitized"):
         pytest.skip("run on the release build alone")
