@@ -344,3 +344,17 @@ struct mc_draw_stat mc_dataset_as_stat(const struct mc_dataset *dataset)
         stat.type = MC_STAT_BOOL;
     return stat;
 }
+
+struct mc_variable mc_variable_of(const struct mc_dataset *dataset)
+{
+    return (struct mc_variable){.name = dataset->name,
+                                .size = 1,
+                                .derived = dataset->derived,
+                                .generated = dataset->generated,
+                                .ordered = dataset->ordered,
+                                .integer = dataset->integer,
+                                .periodic = dataset->periodic,
+                                .count = dataset->counted_by,
+                                .bounds = dataset->bounds,
+                                .fixed = dataset->fixed};
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/field.h"
+#include "base/variable.h"
 #include "hdf5/h5.h"
 
 /* By netCDF's conventions a stored number means itself times `scale` plus `offset`, unless it is
@@ -67,3 +68,6 @@ int mc_dataset_read(struct mc_arena *arena, const struct mc_listing *listing,
 /* All the values of all its datasets. */
 int mc_group_read(struct mc_arena *arena, const struct mc_listing *listing, struct mc_group *group,
                   struct mc_error *err);
+
+/* As a scalar: the caller knows which of the dataset's axes are the variable's own. */
+struct mc_variable mc_variable_of(const struct mc_dataset *dataset);

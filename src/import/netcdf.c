@@ -176,16 +176,8 @@ static int add_variable(struct reader *reader, const struct mc_listing *posterio
                         const struct mc_dataset *dataset)
 {
     struct axes axes = axes_of(dataset);
-    struct mc_variable variable = {.name = dataset->name,
-                                   .size = width_of(reader, dataset, reader->draws),
-                                   .derived = dataset->derived,
-                                   .generated = dataset->generated,
-                                   .ordered = dataset->ordered,
-                                   .integer = dataset->integer,
-                                   .periodic = dataset->periodic,
-                                   .count = dataset->counted_by,
-                                   .bounds = dataset->bounds,
-                                   .fixed = dataset->fixed};
+    struct mc_variable variable = mc_variable_of(dataset);
+    variable.size = width_of(reader, dataset, reader->draws);
     if (variable.size == 0)
         return refuse(reader, mc_sprintf(reader->arena,
                                          "has other chains or draws in %.200s than "

@@ -106,16 +106,7 @@ static int read_fields(struct inspection *in, const struct mc_listing *posterior
         const struct mc_dataset *dataset = &posterior->datasets[v];
         if (dataset->axes < leading || dataset->axes > leading + MC_MAX_AXES)
             return damaged(in, "posterior");
-        variables[v] = (struct mc_variable){.name = dataset->name,
-                                            .size = 1,
-                                            .derived = dataset->derived,
-                                            .generated = dataset->generated,
-                                            .ordered = dataset->ordered,
-                                            .integer = dataset->integer,
-                                            .periodic = dataset->periodic,
-                                            .count = dataset->counted_by,
-                                            .bounds = dataset->bounds,
-                                            .fixed = dataset->fixed};
+        variables[v] = mc_variable_of(dataset);
         for (size_t i = leading; i < dataset->axes; i++) {
             variables[v].shape[variables[v].axes++] = dataset->shape[i];
             variables[v].size = mc_times(variables[v].size, dataset->shape[i]);
