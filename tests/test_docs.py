@@ -115,6 +115,10 @@ def test_every_table_has_its_benchmarks_and_every_figure_one_row():
     page = (ROOT / "docs/performance.md").read_text()
     starts = " ".join(re.findall(r"<!-- tools/bench (.*) -->", page)).split()
     assert starts and all(any(name.startswith(start) for name in names) for start in starts)
-    assert all(sum(map(name.startswith, starts)) <= 1 for name in names)
+    only_printed = ("low_rank.", "models.", "pilot.", "ranks.", "samplers.", "shapes.",
+                    "reduction.larger_than_memory", "reduction.little_memory",
+                    "reduction.two_cores")
+    for name in names:
+        assert sum(map(name.startswith, starts)) == (0 if name.startswith(only_printed) else 1)
     rows = re.findall(r"(?m)^\| (?!work|---).*", page)
     assert len(rows) == len(set(rows))

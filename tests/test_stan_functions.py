@@ -211,3 +211,4 @@ def test_variates_are_distributed_as_stans(unoptimised):
 def test_random_programs_agree(unoptimised):
     declined, wrong = random_stan.compare(range(12))
     assert not wrong and len(declined) < 6
+    assert not any("Eigen" in reason for reason in declined.values())
